@@ -1,0 +1,1 @@
+"""Printing for terminals and notebooks."""

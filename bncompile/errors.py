@@ -1,0 +1,45 @@
+"""The errors that bncompile raises, and the wording that they share."""
+
+from collections.abc import Iterable, Mapping
+from itertools import islice
+
+
+class Error(Exception):
+    """The base of every error that bncompile raises."""
+
+
+class ModelError(Error):
+    """A file or a network is not valid."""
+
+
+class QueryError(Error):
+    """A question names something that the network lacks, or gives a value that it cannot take."""
+
+
+class ImpossibleEvidence(Error):
+    """The evidence has probability zero. `findings` holds the part of it that conflicts."""
+
+    def __init__(self, message: str, findings: Mapping[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.findings = dict(findings or {})
+
+
+class TooComplex(Error):
+    """The exact answer would take too much time or memory."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """The items between commas, cut short where there are many."""
+    rest = iter(items)
+    shown = ", ".join(map(str, islice(rest, most)))
+    more = sum(1 for _ in rest)
+    return f"{shown} and {more:,} more" if more else shown
+
+
+def suggestion(name: object, known: Iterable[str]) -> str:
+    """The words "; did you mean 'x'?" for the nearest known name, or nothing where none is near."""
+    from difflib import get_close_matches
+
+    folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(str(name).casefold(), folded, n=1)
+    return f"; did you mean {folded[nearest[0]]!r}?" if nearest else ""

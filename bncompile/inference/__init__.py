@@ -1,0 +1,1 @@
+"""The public exact calls, each a composition of the stages."""

@@ -1,0 +1,1 @@
+"""Networks, their rules and parameters, evidence and results: plain immutable data."""

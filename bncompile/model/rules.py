@@ -1,0 +1,121 @@
+"""How a variable depends on its parents, kept as it was written. Gates stay gates until planning."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bncompile.model.expressions import Expr
+
+Array: TypeAlias = NDArray[Any]
+Row: TypeAlias = tuple[Expr, ...]
+"""One probability for each state of the variable."""
+
+
+@dataclass(frozen=True, slots=True)
+class Is:
+    """Holds when the variable is in one of these states, given by position."""
+
+    variable: str
+    states: frozenset[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """A connective. `and` of nothing is true and `or` of nothing is false; only `atleast` has a count."""
+
+    kind: Literal["and", "or", "xor", "not", "atleast"]
+    operands: tuple["Condition", ...]
+    count: int = 0
+
+
+Condition: TypeAlias = Is | Gate
+ALWAYS = Gate("and", ())
+NEVER = Gate("or", ())
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Table:
+    """A row for every combination of the parents' states, last parent fastest.
+
+    `entries` has two axes, rows and states. It holds floats, each of which stands for its shortest decimal,
+    or else `Expr` objects.
+    """
+
+    entries: Array
+
+    def __post_init__(self) -> None:
+        self.entries.flags.writeable = False
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Table) and np.array_equal(self.entries, other.entries)
+
+
+@dataclass(frozen=True, slots=True)
+class Cases:
+    """The row of the first condition that holds. Together they cover everything."""
+
+    conditions: tuple[Condition, ...]
+    rows: tuple[Row, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Logic:
+    """A boolean, with states `true` and `false`, that is true when the condition holds."""
+
+    condition: Condition
+
+
+@dataclass(frozen=True, slots=True)
+class NoisyMax:
+    """Each cause that holds draws a state from its row, and the earliest state wins; with none, the last.
+
+    A leak is the cause `ALWAYS`. A noisy-OR is the case of two states.
+    """
+
+    conditions: tuple[Condition, ...]
+    rows: tuple[Row, ...]
+
+
+Rule: TypeAlias = Table | Cases | Logic | NoisyMax
+
+
+def variables_in(condition: Condition) -> Iterator[str]:
+    """The variables that a condition mentions, in order, with repeats."""
+    if isinstance(condition, Is):
+        yield condition.variable
+    else:
+        for operand in condition.operands:
+            yield from variables_in(operand)
+
+
+def holds(condition: Condition, states: Mapping[str, Array]) -> Array:
+    """Where the condition holds, given arrays of each variable's state that broadcast together."""
+    if isinstance(condition, Is):
+        state = states[condition.variable]
+        return np.array([position in condition.states for position in range(state.max() + 1)])[state]
+    true = sum((holds(operand, states) for operand in condition.operands), np.zeros((), int))
+    match condition.kind:
+        case "and":
+            return true == len(condition.operands)
+        case "or":
+            return true > 0
+        case "xor":
+            return true % 2 == 1
+        case "not":
+            return true == 0
+        case "atleast":
+            return true >= condition.count
+
+
+def combinations(sizes: Mapping[str, int]) -> dict[str, Array]:
+    """Each variable's state in every combination of their states, last variable fastest."""
+    count = stride = int(np.prod(list(sizes.values()), dtype=object))
+    rows = np.arange(count)
+    states = {}
+    for name, size in sizes.items():
+        stride //= size
+        states[name] = rows // stride % size
+    return states

@@ -1,0 +1,1 @@
+"""Question → Plan: lower gates, prune, and choose what to multiply and sum in which order."""

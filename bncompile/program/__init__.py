@@ -1,0 +1,1 @@
+"""Plan → tensor Program, and the executor that runs it in any arithmetic."""
