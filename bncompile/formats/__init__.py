@@ -1,0 +1,1 @@
+"""Text ⇄ Network: our language, and other programs' formats."""
