@@ -1,0 +1,194 @@
+"""Read BIF: the dialects of JavaBayes, bnlearn, aGrUM and storm-bn."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate
+
+from bncompile.formats import parametric
+from bncompile.formats.keyed import KeyedRows, each_row, plain_rows, row_order
+from bncompile.formats.numbers import all_distributions, child_slowest, warn_of_dialect
+from bncompile.formats.scanner import C_COMMENT, Scanner, Syntax, unquote
+from bncompile.formats.source import Source
+from bncompile.model.building import Blame, Family, Heading, Variable, families
+from bncompile.model.network import Network, Parameter
+from bncompile.model.rules import Array, Table
+
+STRING = r'"[^"\n]*+"'
+SYNTAX = Syntax(STRING, C_COMMENT, word=r'[^\s,;|(){}"]++', comment_marks=("/",))
+KEYWORD = re.compile(r"[A-Za-z]\w*+")
+TITLE = re.compile(rf'(?:{STRING}|[^{{}};"])*+')
+TYPE = re.compile(rf'discrete\s*+\[\s*+([0-9]{{1,9}})\s*+\]\s*+\{{((?:{STRING}|[^{{}}";]++)*+)\}}')
+PROPERTY = re.compile(rf'property\b((?:{STRING}|"[^"]*+"(?=\s*+;)|[^;\n])*+);?')
+NOISY_MAX = re.compile(r'[\s"]*+function[\s=]++max\b')
+LABEL = re.compile(rf'{STRING}|[^\s,"]++')
+ROW_LABELS = re.compile(rf'\(((?:{STRING}|[^")]++)*+)\)')
+
+
+@dataclass(slots=True)
+class Body:
+    """A `probability` block as text, kept until all variables and parameters are known."""
+
+    offsets: list[int] = field(default_factory=list)
+    rows: list[str] = field(default_factory=list)
+    whole: dict[str, tuple[int, str]] = field(default_factory=dict)
+    """The offset and the text of `table` and of `default`."""
+
+
+def read(source: Source) -> Network:
+    """The network in a BIF file."""
+    scanner = Scanner(source, SYNTAX)
+    variables, headings, bodies = [], [], {}
+    parameters: dict[str, Parameter] = {}
+    while not scanner.at_end():
+        blame = scanner.here()
+        keyword = scanner.take(KEYWORD, "'variable' or 'probability'")[0]
+        if keyword == "variable":
+            variables.append(_variable(scanner, blame))
+        elif keyword == "probability":
+            headings.append(read_heading(scanner, blame))
+            bodies[headings[-1].child] = _body(scanner)
+        elif keyword == "parameter":
+            parameter = parametric.read_parameter(scanner, PROPERTY)
+            if parameters.setdefault(parameter.name, parameter) is not parameter:
+                raise blame(f"the parameter {parameter.name} is declared twice")
+        elif keyword in ("decision", "utility"):
+            raise blame(f"an influence diagram is not a Bayesian network: it has a {keyword} node")
+        else:
+            _skip_block(scanner)
+        scanner.accept(";")
+    found = families(variables, headings, scanner.here())
+    tables = _flat_tables(source, found, bodies, parameters)
+    for name, family in found.items():
+        if name not in tables:
+            tables[name] = _keyed_table(source, family, bodies[name], parameters)
+    return Network((family.node(tables[name]) for name, family in found.items()), parameters.values())
+
+
+def read_heading(scanner: Scanner, blame: Blame) -> Heading:
+    """`( child | parents )`, where the bar and the commas are optional."""
+    scanner.expect("(")
+    child = scanner.name("a variable")
+    if not scanner.accept("|"):
+        scanner.accept(",")
+    return Heading(child, scanner.names(")"), blame)
+
+
+def _skip_block(scanner: Scanner) -> None:
+    scanner.match(TITLE)
+    for _ in scanner.block():
+        if not scanner.match(PROPERTY):
+            scanner.match(TITLE)
+            if scanner.sees("{"):
+                scanner.skip_block()
+            scanner.accept('"')
+
+
+def _variable(scanner: Scanner, blame: Blame) -> Variable:
+    name = scanner.name()
+    states: list[str] = []
+    for at in scanner.block():
+        if scanner.match(PROPERTY):
+            continue
+        if states or not scanner.accept("type"):
+            raise scanner.expected("'property' or '}'" if states else "'type'")
+        if scanner.sees("continuous"):
+            raise at(f"{name} is a continuous variable; only discrete ones are supported")
+        count, listed = scanner.take(TYPE, "'discrete [ count ] { states }'").groups()
+        states = _labels(listed, int(count))
+        if len(states) != int(count):
+            raise at(f"{name} is declared with {count} states, but lists {len(states)}")
+    return Variable(name, tuple(states), blame)
+
+
+def _labels(text: str, count: int) -> list[str]:
+    """A list of states. Bare ones may hold spaces if commas then give the right count."""
+    if '"' in text:
+        return [unquote(label) for label in LABEL.findall(text)]
+    labels = text.replace(",", " ").split()
+    if len(labels) > count and text.count(",") == count - 1:
+        return [label.strip() for label in text.split(",")]
+    return labels
+
+
+def _body(scanner: Scanner) -> Body:
+    body = Body()
+    for blame in scanner.block():
+        offset = scanner.offset
+        if scanner.sees("("):
+            if body.rows or not _take_bare_rows(scanner, body):
+                body.offsets.append(offset)
+                body.rows.append(scanner.value())
+        elif found := scanner.match(PROPERTY):
+            if NOISY_MAX.match(found[1]):
+                raise blame("noisy-MAX in BIF is not supported: the table lists only some of its rows")
+        else:
+            keyword = next(filter(scanner.accept, ("table", "default")), None)
+            if keyword is None:
+                raise scanner.expected("a row, 'table', 'default' or '}'")
+            if keyword in body.whole:
+                raise blame(f"a second {keyword!r} in one block")
+            body.whole[keyword] = offset, scanner.value()
+    return body
+
+
+def _take_bare_rows(scanner: Scanner, body: Body) -> bool:
+    """Take the rest of the block at once, if it is nothing but rows without quotes."""
+    text = scanner.text[scanner.offset : max(scanner.text.find("}", scanner.offset), 0)]
+    *pieces, rest = text.split(";")
+    rows = [piece.lstrip() for piece in pieces]
+    if not rows or rest.strip() or '"' in text or {row[:1] for row in rows} != {"("}:
+        return False
+    ends = accumulate(map(len, pieces))
+    body.offsets += [scanner.offset + end + i - len(row) for i, (end, row) in enumerate(zip(ends, rows))]
+    body.rows += rows
+    scanner.move_to(scanner.offset + len(text))
+    return True
+
+
+def _flat_tables(
+    source: Source, found: Mapping[str, Family], bodies: Mapping[str, Body], known: Mapping[str, Parameter]
+) -> dict[str, Table]:
+    """The tables given by `table`. Some programs run the child fastest, which only the sums reveal."""
+    numbers: dict[str, Array] = {}
+    for name, body in bodies.items():
+        if "table" in body.whole:
+            offset, text = body.whole["table"]
+            if body.rows:
+                raise source.error(offset, f"the rows of {name} are repeated: it has a table and rows too")
+            numbers[name] = parametric.read_entries(text, partial(source.error, offset), known)
+    tables = {name: child_slowest(found[name], flat) for name, flat in numbers.items()}
+    if not all_distributions(parametric.at_trial_values(rows, known) for rows in tables.values()):
+        standard = {name: found[name].rows(flat) for name, flat in numbers.items()}
+        if all_distributions(parametric.at_trial_values(rows, known) for rows in standard.values()):
+            warn_of_dialect(source.name, "with the child fastest")
+            tables = standard
+    return {name: parametric.table(found[name], rows, known) for name, rows in tables.items()}
+
+
+def _keyed_table(source: Source, family: Family, body: Body, known: Mapping[str, Parameter]) -> Table:
+    count = len(family.parents)
+    if any(")" in state for states in family.parents.values() for state in states):
+        parts = [_cut_at_last_label(row) for row in body.rows]
+    else:
+        parts = [row.partition(")") for row in body.rows]
+    default = [body.whole["default"]] if "default" in body.whole else []
+    rows = KeyedRows(
+        source,
+        offsets=body.offsets + [offset for offset, _ in default],
+        labels=[_labels(labels[1:], count) for labels, _, _ in parts],
+        texts=[text for _, _, text in parts] + [text for _, text in default],
+    )
+    order = row_order(family, rows, list(family.parents.values()))
+    entries = plain_rows(family, rows)
+    if entries is None:
+        entries = each_row(family, rows, partial(parametric.read_entries, known=known))
+    return parametric.table(family, entries[order], known, lambda row: rows.blame(order[row]))
+
+
+def _cut_at_last_label(row: str) -> tuple[str, str, str]:
+    """Like `partition`, where labels hold parentheses of their own."""
+    if '"' in row and (quoted := ROW_LABELS.match(row)):
+        return row[: quoted.end() - 1], ")", row[quoted.end() :]
+    return row.rpartition(")")

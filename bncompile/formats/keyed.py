@@ -1,0 +1,80 @@
+"""Tables whose rows are labelled with their parents' states, in any order, as in BIF and DSC."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bncompile.errors import suggestion
+from bncompile.formats.numbers import floats, read_numbers
+from bncompile.formats.source import Source
+from bncompile.model.building import Blame, Family
+from bncompile.model.rules import Array
+
+
+class KeyedRows(NamedTuple):
+    """Rows as they stand in the file. One more text than there are labels is the default row."""
+
+    source: Source
+    offsets: Sequence[int]
+    labels: Sequence[Sequence[str]]
+    texts: Sequence[str]
+
+    def blame(self, written: int) -> Blame:
+        """The place of a row, given its position in the file."""
+        return partial(self.source.error, self.offsets[written])
+
+
+def row_order(family: Family, rows: KeyedRows, labels_of: Sequence[Sequence[str]]) -> Array:
+    """For each row of the table, the written row that gives it. `labels_of` has each parent's labels."""
+    count = len(rows.labels)
+    if set(map(len, rows.labels)) - {len(labels_of)}:
+        written = next(i for i, labels in enumerate(rows.labels) if len(labels) != len(labels_of))
+        raise rows.blame(written)(
+            f"the row names {len(rows.labels[written])} states, but {family.name} has {len(labels_of)} parents"
+        )
+    positions = [0] * count
+    for parent, known, column in zip(family.parents, labels_of, zip(*rows.labels)):
+        size, index = len(known), {label: i for i, label in enumerate(known)}
+        try:
+            positions = [position * size + index[label] for position, label in zip(positions, column)]
+        except KeyError as error:
+            label = error.args[0]
+            blame = rows.blame(column.index(label))
+            raise blame(f"{parent} has no state {label!r}{suggestion(label, known)}") from None
+    order = np.full(family.shape[0], count)
+    order[positions] = np.arange(count)
+    if len(set(positions)) < count:
+        repeated = next(position for i, position in enumerate(positions) if order[position] != i)
+        raise rows.blame(order[repeated])(f"the row {family.row_name(repeated)} is repeated")
+    if count < len(order) and len(rows.texts) == count:
+        raise family.blame(f"the row {family.row_name(int(order.argmax()))} is missing")
+    return order
+
+
+def plain_rows(family: Family, rows: KeyedRows) -> Array | None:
+    """The written rows as floats, or None unless each is the right count of plain numbers."""
+    # Large tables repeat a few rows many times over.
+    distinct = {text: i for i, text in enumerate(dict.fromkeys(rows.texts))}
+    words = " ; ".join([*distinct, ""]).replace(",", " ").split()
+    width = len(family.states)
+    if len(words) != len(distinct) * (width + 1):
+        return None
+    del words[width :: width + 1]  # A row of another length leaves a semicolon among the numbers.
+    try:
+        return floats(words).reshape(-1, width)[[distinct[text] for text in rows.texts]]
+    except ValueError:
+        return None
+
+
+def each_row(family: Family, rows: KeyedRows, read: Callable[[str, Blame], Array] = read_numbers) -> Array:
+    """The written rows, read one by one, so that a mistake is found in its row."""
+    entries = []
+    for written, text in enumerate(rows.texts):
+        entries.append(row := read(text, rows.blame(written)))
+        if len(row) != len(family.states):
+            raise rows.blame(written)(
+                f"the row has {len(row)} numbers, but {family.name} has {len(family.states)} states"
+            )
+    return np.array(entries)

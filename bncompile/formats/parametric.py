@@ -1,0 +1,87 @@
+"""Parametric BIF: `parameter` blocks, and tables whose entries are arithmetic over them."""
+
+import re
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+
+import numpy as np
+
+from bncompile.formats.numbers import checked_floats, floats
+from bncompile.formats.scanner import Scanner
+from bncompile.model.building import Blame, Family
+from bncompile.model.expressions import ROW_TOLERANCE, Expr, Ref, decimal, evaluate, names_in
+from bncompile.model.network import Parameter
+from bncompile.model.rows import row_fault
+from bncompile.model.rules import Array, Table
+
+VALUE = re.compile(r"(?:value|default)?\s*+=?\s*+([-+.0-9][-+.\w]*+)")
+
+
+def read_parameter(scanner: Scanner, ignored: re.Pattern[str]) -> Parameter:
+    """`name { }`, or `name { value 0.3; }`."""
+    name, value = scanner.name(), None
+    for blame in scanner.block():
+        if not scanner.match(ignored):
+            if value is not None:
+                raise scanner.expected("'}'")
+            value = decimal(checked_floats([scanner.take(VALUE, "a value or '}'")[1]], blame).item())
+    return Parameter(name, value)
+
+
+def read_entries(text: str, blame: Blame, known: Mapping[str, Parameter]) -> Array:
+    """A list of entries: floats if they are all plain numbers, else expressions."""
+    try:
+        return floats(text.replace(",", " ").split())
+    except ValueError:
+        from bncompile.formats.arithmetic import parse_entries
+
+        return np.array(parse_entries(text, blame, known), dtype=object)
+
+
+def table(
+    family: Family,
+    entries: Array,
+    known: Mapping[str, Parameter],
+    blame_row: Callable[[int], Blame] | None = None,
+) -> Table:
+    """The rule for rows of floats or expressions, checked as far as they are known."""
+    if entries.dtype != object:
+        return family.table(entries, blame_row)
+    rows = [[decimal(entry) if isinstance(entry, float) else entry for entry in row] for row in entries]
+    for position, row in enumerate(rows):
+        if fault := _fault(row, known):
+            blame = blame_row(position) if blame_row else family.blame
+            raise blame(f"{family.row_name(position)}: {fault}")
+    return Table(np.array(rows, dtype=object))
+
+
+def at_trial_values(entries: Array, known: Mapping[str, Parameter]) -> Array:
+    """Rows of entries as floats, with some small value for each parameter that has none."""
+    if entries.dtype != object:
+        return entries
+    return np.array([_tried(list(row), known, trial=0) for row in entries])
+
+
+def _tried(row: list[Expr], known: Mapping[str, Parameter], trial: int) -> list[float]:
+    values: dict[str, Expr] = {}
+    for name in (name for entry in row for name in names_in(entry)):
+        value = known[name].value
+        values.setdefault(name, Fraction(1, 101 + 7 * len(values) - 98 * trial) if value is None else value)
+    try:
+        return np.array([evaluate(entry, values) for entry in row], dtype=float).tolist()
+    except ArithmeticError:
+        return [np.nan] * len(row)
+
+
+def _fault(row: list[Expr], known: Mapping[str, Parameter]) -> str | None:
+    mentioned = {name: known[name].value for entry in row for name in names_in(entry)}
+    values: dict[str, Expr] = {name: Ref(name) if v is None else v for name, v in mentioned.items()}
+    try:
+        fault = row_fault([evaluate(entry, values) for entry in row])
+    except ArithmeticError as error:
+        return str(error)
+    # `p, 0.9 - p` has a sum that no value mends, whereas `p, q` may yet come right.
+    first, second = (sum(_tried(row, known, trial)) for trial in (0, 1))
+    if not fault and abs(first - second) < 1e-12 and abs(first - 1) > 2 * ROW_TOLERANCE:
+        return f"the row sums to {first:.10g}, not to 1"
+    return fault
