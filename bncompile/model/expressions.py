@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 ROW_TOLERANCE = 1e-5
 """How far from 1 the sum of a row may lie."""
@@ -15,15 +15,26 @@ MOST_EXACT_BITS = 100_000
 """Longer fractions become floats, so that no expression takes long to work out."""
 
 
+class _Open:
+    """An expression whose value is not known yet. It adds, so that arrays of entries can be summed."""
+
+    __slots__ = ()
+
+    def __add__(self, other: "Expr") -> "Expr":
+        return Op("+", (cast("Expr", self), other))
+
+    __radd__ = __add__
+
+
 @dataclass(frozen=True, slots=True)
-class Ref:
+class Ref(_Open):
     """A `param` or a `let`, by name."""
 
     name: str
 
 
 @dataclass(frozen=True, slots=True)
-class Op:
+class Op(_Open):
     """An operator of `OPERATORS`, applied. `+`, `*` and `rest` take any number of operands."""
 
     operator: str

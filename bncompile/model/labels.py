@@ -3,11 +3,21 @@
 import math
 import numbers
 from decimal import Decimal, InvalidOperation
+from typing import Protocol
 
 import numpy as np
 
 from bncompile.errors import QueryError, listing, suggestion
-from bncompile.model.network import Node, true_state
+from bncompile.model.network import true_state
+
+
+class Labelled(Protocol):
+    """Anything with a name and states."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def states(self) -> tuple[str, ...]: ...
 
 
 def is_missing(label: object) -> bool:
@@ -17,7 +27,7 @@ def is_missing(label: object) -> bool:
     return label is None or type(label).__name__ in ("NAType", "NaTType")
 
 
-def find_state(node: Node, label: object, *, in_table: bool = False) -> int:
+def find_state(node: Labelled, label: object, *, in_table: bool = False) -> int:
     """The position of the state with this label, or with its one unambiguous spelling."""
     if isinstance(label, np.generic):
         label = float(str(label)) if isinstance(label, np.floating) else label.item()

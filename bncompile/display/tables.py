@@ -1,0 +1,54 @@
+"""Rows of cells as aligned text or as HTML."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from html import escape
+
+Cells = Sequence[Sequence[str]]
+BAR_WIDTH = 20
+
+
+def number(value: object) -> str:
+    """A float to six digits, without letting it pass for 1; anything else as it prints itself."""
+    if not isinstance(value, float):
+        return fraction(value) if isinstance(value, Fraction) else str(value)
+    text = f"{value:.6g}"
+    return f"{value:.15g}" if text == "1" else text
+
+
+def fraction(value: Fraction) -> str:
+    """A fraction in full. Python's own `str` refuses integers of more than 4,300 digits."""
+    from decimal import Decimal
+
+    numerator, denominator = Decimal(value.numerator), Decimal(value.denominator)
+    return f"{numerator}" if denominator == 1 else f"{numerator}/{denominator}"
+
+
+def bar(probability: float) -> str:
+    """A bar whose length shows the probability, in eighths of a character."""
+    whole, eighths = divmod(round(probability * BAR_WIDTH * 8), 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
+
+
+def printable(text: str) -> str:
+    """A user's text with its control characters spelled out, so that it stays on its line."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def text_table(header: Sequence[str], rows: Cells) -> str:
+    """Left-aligned columns, two spaces apart."""
+    lines = [[printable(cell) for cell in line] for line in [header, *rows] if line]
+    widths = [max(map(len, column)) for column in zip(*lines)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def html_table(header: Sequence[str], rows: Cells) -> str:
+    """The same table for a notebook."""
+
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "".join(f'<{tag} style="text-align: left">{escape(cell)}</{tag}>' for cell in cells)
+
+    body = "".join(f"<tr>{line('td', row)}</tr>" for row in rows)
+    # The classes keep notebooks from typesetting a name that holds dollar signs.
+    opening = '<table class="tex2jax_ignore mathjax_ignore">'
+    return f"{opening}<thead><tr>{line('th', header)}</tr></thead><tbody>{body}</tbody></table>"

@@ -1,0 +1,103 @@
+"""What a user has observed or set, checked against a network."""
+
+import math
+from collections.abc import Mapping, Set
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bncompile.errors import QueryError
+from bncompile.model.labels import find_state, is_missing
+from bncompile.model.network import Network, Node
+from bncompile.model.rules import Array, Table
+from bncompile.model.valuation import as_fraction
+
+Evidence = Mapping[str, Any]
+"""Variable → a label, a set of labels, a dict of label to likelihood, or None."""
+
+
+class Finding(NamedTuple):
+    """A likelihood for each state, scaled so that the largest is 1, and the log of what it was divided by."""
+
+    weights: Array
+    log_scale: float
+    given: object
+
+
+def read_findings(net: Network, evidence: Evidence | None, exact: bool = False) -> dict[str, Finding]:
+    """The findings for the variables that the evidence observes."""
+    findings = {}
+    for name, given in pairs(evidence, "evidence"):
+        node = net.node(name)
+        if node.name in findings:
+            raise QueryError(f"the evidence gives {node.name} twice")
+        if not is_missing(given):
+            findings[node.name] = read_finding(node, given, exact)
+    return findings
+
+
+def read_finding(node: Node, given: object, exact: bool = False) -> Finding:
+    """One variable's finding. Its weights are booleans unless it is soft."""
+    if isinstance(given, Mapping):
+        return _soft_finding(node, given, exact)
+    if isinstance(given, list | tuple | np.ndarray):
+        raise QueryError(
+            f"the evidence for {node.name} is a sequence; give a set for 'one of these states', "
+            "or a dict of state to likelihood"
+        )
+    allowed = np.zeros(len(node.states), bool)
+    for label in given if isinstance(given, Set) else [given]:
+        allowed[find_state(node, label)] = True
+    return Finding(allowed, 0.0, given)
+
+
+def intervene(net: Network, do: Evidence | None) -> Network:
+    """The network in which these variables are cut from their parents and fixed."""
+    fixed = {}
+    for name, label in pairs(do, "do"):
+        node = net.node(name)
+        if not is_missing(label):
+            certain = np.zeros((1, len(node.states)))
+            certain[0, find_state(node, label)] = 1
+            fixed[node.name] = Node(node.name, node.states, (), Table(certain))
+    if not fixed:
+        return net
+    return Network({**net.nodes, **fixed}.values(), net.parameters.values(), net.lets, net.consts)
+
+
+def pairs(mapping: Any, role: str) -> list[tuple[str, Any]]:
+    """The items of a dict, or of anything else that has them, such as a row of a table."""
+    if mapping is None:
+        return []
+    if not hasattr(mapping, "items"):
+        raise QueryError(f"{role} must be a dict keyed by name, not {mapping!r}")
+    return list(mapping.items())
+
+
+def log_of(value: Fraction) -> float:
+    """The natural log of a positive fraction, however small."""
+    shift = value.numerator.bit_length() - value.denominator.bit_length()
+    shift = shift if abs(shift) > 1000 else 0
+    return math.log(value / Fraction(2) ** shift) + shift * math.log(2)
+
+
+def _soft_finding(node: Node, likelihoods: Mapping[object, object], exact: bool) -> Finding:
+    weights: dict[int, Any] = {}
+    for label, given in likelihoods.items():
+        state = find_state(node, label)
+        if state in weights:
+            raise QueryError(f"the likelihoods for {node.name} give {node.states[state]!r} twice")
+        is_plain = type(given) is float and not exact and math.isfinite(given)
+        weights[state] = given if is_plain else as_fraction(given, f"the likelihood of {node.name}={label}")
+        if weights[state] < 0:
+            raise QueryError(f"the likelihood of {node.name}={label} is negative: {given!r}")
+    largest = max(weights.values(), default=0)
+    if not largest:
+        raise QueryError(f"the likelihoods for {node.name} are all zero")
+    scaled = np.zeros(len(node.states), object if exact else float)
+    for state, weight in weights.items():
+        scaled[state] = weight / largest
+        if weight and not exact and scaled[state] < 1e-307:
+            raise QueryError(f"the likelihoods for {node.name} lie more than a factor of 1e307 apart")
+    return Finding(scaled, math.log(largest) if type(largest) is float else log_of(largest), likelihoods)

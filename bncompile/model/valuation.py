@@ -1,0 +1,150 @@
+"""Parameters at given values, some perhaps left open, and the rows that follow from them."""
+
+import math
+import numbers
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from bncompile.errors import QueryError, listing
+from bncompile.model.expressions import ONE, Expr, Op, Ref, decimal, evaluate, names_in, rest
+from bncompile.model.network import Network, Node, Parameter, find_name
+from bncompile.model.precision import stabilize, stabilize_lets
+from bncompile.model.rows import normalize_row, normalize_rows, row_fault
+from bncompile.model.rules import Array, Logic, Row, Table
+
+Params = Mapping[str, float | Fraction]
+
+
+class Valuation:
+    """Turns a network's entries into numbers, or into expressions of the free parameters alone."""
+
+    def __init__(
+        self, net: Network, params: Params | None = None, free: Iterable[str] = (), exact: bool = False
+    ) -> None:
+        """Raises `QueryError` unless every row of the network is a distribution at these values."""
+        self.net = net
+        self.exact = exact
+        self.free = tuple(dict.fromkeys(find_name(name, net.parameters, "parameter") for name in free))
+        given = {}
+        for name, value in (params or {}).items():
+            parameter = net.parameters[find_name(name, net.parameters, "parameter")]
+            given[parameter.name] = _checked_value(parameter, value)
+        self.values = {name: p.value for name, p in net.parameters.items() if p.value is not None} | given
+        self.open_lets: dict[str, Expr] = {}
+        self._lets = stabilize_lets(net.lets)
+        self._evaluated: dict[Row, Row] = {}
+        self._names: dict[str, Expr] = {name: Ref(name) for name in net.parameters} | self.values
+        self._names |= {name: Ref(name) for name in self.free}
+        for name, expr in self._lets.items():
+            let = self._evaluate(expr, f"let {name}")
+            if isinstance(let, Ref | Op):
+                self.open_lets[name], let = let, Ref(name)
+            self._names[name] = let
+        if given and self.free:
+            Valuation(net, params)
+        elif given:
+            for node in net.nodes.values():
+                self.evaluated_rows(node)
+
+    def rows(self, node: Node) -> Array:
+        """The node's rows, normalised: floats, unless they are exact or open."""
+        if isinstance(node.rule, Table) and node.rule.entries.dtype != object and not self.exact:
+            return normalize_rows(node.rule.entries)
+        written = _written_rows(node, floats=True)
+        rows = [self._normalized(node, row) for row in written]
+        if self.exact and any(_is_irrational(entry) for row in rows for entry in row):
+            raise QueryError(f"{node.name} has an irrational entry, so there is no exact answer")
+        is_open = any(isinstance(entry, Ref | Op) for row in rows for entry in row)
+        return np.array(rows, object if self.exact or is_open else float).reshape(-1, len(node.states))
+
+    def evaluated_rows(self, node: Node) -> list[Row]:
+        """The node's rows of expressions, checked as far as they are known, but not normalised."""
+        return [self._evaluate_row(node, row) for row in _written_rows(node)]
+
+    def parameters_of(self, nodes: Iterable[Node]) -> set[str]:
+        """The open parameters on which these nodes' rows depend."""
+        rows = {row for node in nodes for row in self.evaluated_rows(node)}
+        found = {name for row in rows for entry in row for name in names_in(entry)}
+        waiting = list(found)
+        while waiting:
+            new = set(names_in(self.open_lets.get(waiting.pop(), ONE))) - found
+            found |= new
+            waiting += new
+        return found - self.open_lets.keys()
+
+    def require_values(self, nodes: Iterable[Node]) -> None:
+        """Raise if these nodes need a parameter that is neither free nor has a value."""
+        unset = [name for name in self.net.parameters if name not in self.values and name not in self.free]
+        if unset and (missing := self.parameters_of(nodes).intersection(unset)):
+            raise missing_values(name for name in unset if name in missing)
+
+    def _normalized(self, node: Node, row: Row) -> Sequence[Expr]:
+        evaluated = self._evaluate_row(node, row)
+        chances = [entry for entry in row if entry != 0]
+        if len(chances) == 2 and (chances[1] == rest(chances[0]) or chances[0] == rest(chances[1])):
+            return evaluated
+        return normalize_row(evaluated)
+
+    def _evaluate_row(self, node: Node, row: Row) -> Row:
+        known = self._evaluated.get(row)
+        if known is None:
+            place = f"a row of {node.name}"
+            known = tuple(self._evaluate(stabilize(entry, self._lets), place) for entry in row)
+            if fault := row_fault(known):
+                raise QueryError(f"in {place}{self._at(row)}, {fault}")
+            self._evaluated[row] = known
+        return known
+
+    def _evaluate(self, expr: Expr, place: str) -> Expr:
+        try:
+            return evaluate(expr, self._names)
+        except ArithmeticError as error:
+            raise QueryError(f"in {place}{self._at([expr])}: {error}") from None
+
+    def _at(self, exprs: Iterable[Expr]) -> str:
+        values = {name: self._names[name] for expr in exprs for name in names_in(expr)}
+        shown = [f"{name} = {float(v):.10g}" for name, v in values.items() if not isinstance(v, Ref | Op)]
+        return f", with {listing(shown)}" if shown else ""
+
+
+def missing_values(names: Iterable[str]) -> QueryError:
+    """The error for parameters that a numeric answer needs."""
+    return QueryError(f"these parameters need a value: {listing(names, 20)}")
+
+
+def as_fraction(value: object, what: str) -> Fraction:
+    """A user's finite number, exactly as it is spelled."""
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        fraction = Fraction(int(value.numerator), int(value.denominator))
+        if abs(fraction) < 1e308:
+            return fraction
+    elif isinstance(value, float | np.floating | Decimal) and math.isfinite(value):
+        return decimal(float(value))
+    raise QueryError(f"{what} must be a finite number, not {value!r}")
+
+
+def _checked_value(parameter: Parameter, value: object) -> Fraction:
+    number = as_fraction(value, f"parameter {parameter.name}")
+    if parameter.range:
+        low, high = map(float, parameter.range)
+        if not low <= float(number) <= high:
+            raise QueryError(f"{parameter.name} = {float(number)!r} is outside its range [{low:g}, {high:g}]")
+    return number
+
+
+def _written_rows(node: Node, *, floats: bool = False) -> Iterator[Row]:
+    """The rows of a rule. Tables of floats have no parameters, and are left out unless asked for."""
+    if isinstance(node.rule, Table):
+        if node.rule.entries.dtype == object:
+            yield from map(tuple, node.rule.entries)
+        elif floats:
+            yield from (tuple(map(decimal, row)) for row in node.rule.entries.tolist())
+    elif not isinstance(node.rule, Logic):
+        yield from node.rule.rows
+
+
+def _is_irrational(expr: Expr) -> bool:
+    return any(map(_is_irrational, expr.operands)) if isinstance(expr, Op) else isinstance(expr, float)
