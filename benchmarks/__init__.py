@@ -1,0 +1,1 @@
+"""Times bncompile against its peers, and checks every answer. See README.md."""

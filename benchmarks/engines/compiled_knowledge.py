@@ -1,0 +1,44 @@
+"""Compiled Knowledge's marginals program, over its variable-elimination compiler."""
+
+import numpy as np
+from ck.pgm import PGM
+from ck.pgm_circuit.marginals_program import MarginalsProgram
+from ck.pgm_compiler import variable_elimination
+
+from benchmarks.corpus import Model
+from benchmarks.engines import Call
+from benchmarks.questions import Evidence, Question
+
+
+def load(model: Model) -> PGM:
+    network = PGM()
+    variables = {name: network.new_rv(name, states) for name, states in model.states.items()}
+    for name, table in model.tables.items():
+        factor = network.new_factor(*(variables[member] for member in model.family(name)))
+        factor.set_dense().set_iter(table.flat)
+    return network
+
+
+def prepare(network: PGM, question: Question) -> Call:
+    variables = {variable.name: variable for variable in network.rvs}
+    # The default compiler gives NaN on alarm.
+    circuit = variable_elimination.compile_pgm(network)
+    program = MarginalsProgram(circuit, [variables[target] for target in question.targets])
+
+    # Writing the inputs' slots is faster than passing a condition, which resets every variable's in Python.
+    program.set_condition()
+    slots = program.vars
+    slot_of = {
+        name: {state: program.slot_map[on] for state, on in zip(variables[name].states, variables[name])}
+        for name in question.inputs
+    }
+    cleared = slots.copy()
+    cleared[[slot for by_state in slot_of.values() for slot in by_state.values()]] = 0
+
+    def call(row: Evidence) -> np.ndarray:
+        slots[:] = cleared
+        for name, state in row.items():
+            slots[slot_of[name][state]] = 1
+        return program.compute()[:-1]  # The last result is the probability of the evidence.
+
+    return call

@@ -1,0 +1,6 @@
+"""A job is a module here with a function `run(settings)` that yields tables.
+
+Only functions that run in isolation import bncompile or a peer, so a broken one costs a cell, not the run.
+"""
+
+JOBS = ("one", "all", "batch", "compile", "operations", "query", "load", "startup", "lambdify", "growth")

@@ -1,0 +1,11 @@
+"""One posterior from a prepared engine."""
+
+from collections.abc import Iterator
+
+from benchmarks.report import Table, Target
+from benchmarks.settings import Settings
+from benchmarks.trials import call_table
+
+
+def run(settings: Settings) -> Iterator[Table]:
+    yield call_table(settings, "one", "one: one posterior", mean=Target("≥", 100), each=Target("≥", 5))
