@@ -1,0 +1,90 @@
+"""Lark's parser, fed one token at a time."""
+
+import re
+from typing import Any, NamedTuple
+
+from lark.exceptions import UnexpectedToken
+
+from bncompile.formats.language.limits import MOST_NESTING
+from bncompile.formats.language.syntax import Token
+from bncompile.formats.language.tokens import literals, parser
+
+CLOSERS = {"LPAR": "RPAR", "LSQB": "RSQB", "LBRACE": "RBRACE"}
+
+# Where a name could stand too, these are keywords only if the right thing follows.
+_FOLLOWERS = {
+    word: re.compile(follower)
+    for words, follower in {
+        "param let const for": r"(?!\s*[~=|\[])",
+        "all any atleast noisy_or noisy_max do": r"\s*\(",
+        "cases": r"(?:\s|#[^\n]*+)*+\{",
+        "else": r"\s*->",
+    }.items()
+    for word in words.split()
+}
+
+
+class Bracket(NamedTuple):
+    """An open bracket, the token before it, and how high the parser's stack was with it on top."""
+
+    token: Token
+    after: Token
+    height: int
+
+
+class Feed:
+    """A parse in progress."""
+
+    def __init__(self, text: str, start: str) -> None:
+        self.text = text
+        self.previous = Token("_END", "", 0)
+        self.brackets: list[Bracket] = []
+        self.result: Any = None
+        self._parser = parser().parse_interactive("", start)
+        self._state: Any = self._parser.parser_state
+
+    def offers(self, terminal: str) -> bool:
+        """Whether the terminal may come next, at a glance: it may yet be refused."""
+        return terminal in self._parser.choices()
+
+    def expected(self) -> set[str]:
+        """Exactly the terminals that may come next."""
+        return self._parser.accepts()
+
+    def as_keyword(self, name: Token) -> Token:
+        """The keyword that a NAME spells, if one can stand here; else the NAME."""
+        keyword = literals().get(name.text)
+        if keyword is None or not self.offers(keyword):
+            return name
+        follower = _FOLLOWERS.get(name.text)
+        if follower and not follower.match(self.text, name.at + len(name.text)):
+            return name
+        return Token(keyword, name.text, name.at)
+
+    def push(self, token: Token) -> bool:
+        """Feed the token, and say whether it was taken."""
+        opens = token.type in CLOSERS
+        if opens and len(self.brackets) >= MOST_NESTING:
+            return False
+        try:
+            self.result = self._state.feed_token(token, token.type == "$END")
+        except UnexpectedToken:
+            return False
+        if opens:
+            self.brackets.append(Bracket(token, self.previous, len(self._state.state_stack)))
+        elif self.brackets and token.type == CLOSERS[self.brackets[-1].token.type]:
+            self.brackets.pop()
+        self.previous = token
+        return True
+
+    def retreat(self, stand_in: Token, outside: Bracket | None = None) -> None:
+        """Take back what was fed until the stand-in fits, and at least to `outside` a bracket."""
+        states, values = self._state.state_stack, self._state.value_stack
+        if outside:
+            del states[outside.height - 1 :], values[outside.height - 2 :]
+        while True:
+            while self.brackets and self.brackets[-1].height > len(states):
+                self.brackets.pop()
+            if self.push(stand_in):
+                return
+            del states[-1], values[-1]

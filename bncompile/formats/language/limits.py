@@ -1,0 +1,22 @@
+"""How large a text may be. docs/language.md states each of these."""
+
+MOST_NESTING = 100
+"""Brackets within brackets, and operators within operators. It keeps plain recursion safe."""
+MOST_UNROLLED = 1_000_000
+"""Declarations that loops may make. A round that makes none counts as one."""
+MOST_TERMS = 20_000_000
+"""Names, numbers and table entries that loops, families and wildcards may stand for."""
+MOST_DIGITS = 40_000
+"""Characters in a number, and zeros after its point."""
+LARGEST_INTEGER = 10**18
+"""The size of a const, an index or a loop's bound."""
+
+ALWAYS_FILLED = 4096
+"""A table of at most this many rows is filled in, however few were written."""
+MOST_FILLED_PER_ROW = 64
+"""A larger one is filled in only if its written rows stand for at most this many each, on average."""
+
+MOST_ENUMERATED = 2_000_000
+"""Combinations of states times terms, up to which conditions are checked by trying every combination."""
+MOST_SEARCH_STEPS = 1_000_000
+"""Terms that a search may visit to settle a wider variable's coverage."""

@@ -1,0 +1,162 @@
+"""Read a file's declarations, carrying on after each mistake."""
+
+import re
+
+from bncompile.formats.language.complaints import complain, never_closed
+from bncompile.formats.language.feed import CLOSERS, Bracket, Feed
+from bncompile.formats.language.report import Report
+from bncompile.formats.language.shapes import PLAIN_KEYS, PLAIN_ROW
+from bncompile.formats.language.syntax import Declaration, Token
+from bncompile.formats.language.tokens import scan
+
+_STARTS_DECLARATION = re.compile(
+    r"""(?: (?:param|let|const|for) [^\S\n]+ [\w"']
+          | (?:[^\s\[~=|"\#]++|"[^"\n]*") (?:\[[^\]\n]*\])? [^\S\n]* (?:~|\|(?!\|)|=(?!=|\s*[-.\d]))
+        ) (?![^\n{\#]*->)""",
+    re.VERBOSE,
+)
+_CONTINUES = re.compile(r"\{|(?:and|or|xor)[^\S\n]++(?!,|->)")
+_UNFINISHED = {"COMMA", "TILDE", "EQUAL", "AND", "OR", "XOR", "PLUS", "MINUS", "STAR", "SLASH"}
+_BEFORE_OUTCOME = {"ARROW", "PLAIN_KEYS", "TILDE", "COLON"}
+_HOLDS_ARROW = re.compile(r"[^\n#]*->")
+
+
+def read_declarations(text: str, report: Report) -> tuple[Declaration, ...]:
+    """All that can be read. The rest is reported, and left out."""
+    return _Reader(text, report).read()
+
+
+class _Reader:
+    """Decides where lines end, and where to go on after a mistake."""
+
+    def __init__(self, text: str, report: Report) -> None:
+        self.text, self.report = text, report
+        self.feed = Feed(text, "start")
+        self.position = 0
+        self.beginnings: list[Token] = []
+        """The first token of the current declaration, after those of the loops around it."""
+
+    def read(self) -> tuple[Declaration, ...]:
+        while True:
+            token = self._next()
+            if self.feed.offers("BROKEN_DECLARATION") and self.feed.previous.type in ("_END", "LBRACE"):
+                self.beginnings[len(self.feed.brackets) :] = [token]
+            if token.type == "_END" and (body := self._body()) and self._at_declaration():
+                self._abandon(body)
+            if not self.feed.push(token):
+                self._recover(token)
+            elif token.type == "$END":
+                return self.feed.result
+
+    def _next(self) -> Token:
+        """The next token, as the parser should see it."""
+        before = self.feed.previous.type
+        if before == "_END" and self.feed.offers("PLAIN_KEYS"):
+            keys = self._plain("PLAIN_KEYS", PLAIN_KEYS, self.position)
+            if keys:
+                return keys
+        while True:
+            end = self.position
+            token, self.position = scan(self.text, end)
+            if token.type == "NAME":
+                return self.feed.as_keyword(token)
+            if token.type == "LBRACE" and before in _BEFORE_OUTCOME:
+                return self._plain("PLAIN_ROW", PLAIN_ROW, token.at) or token
+            if token.type == "$END":
+                return token._replace(at=end)
+            if token.type != "NEWLINE":
+                return token
+            if not self._line_goes_on():
+                return Token("_END", "\n", end)
+
+    def _plain(self, terminal: str, pattern: re.Pattern[str], at: int) -> Token | None:
+        found = pattern.match(self.text, at)
+        if found:
+            self.position = found.end()
+        return found and Token(terminal, found[0], at)
+
+    def _line_goes_on(self) -> bool:
+        brackets = self.feed.brackets
+        unfinished = self.feed.previous.type in _UNFINISHED or (brackets and not _is_block(brackets[-1]))
+        if not (unfinished or _CONTINUES.match(self.text, self.position)):
+            return False
+        return self.position < len(self.text) and not self._at_declaration()
+
+    def _at_declaration(self) -> bool:
+        return self.text[self.position - 1] != ";" and bool(
+            _STARTS_DECLARATION.match(self.text, self.position)
+        )
+
+    def _body(self) -> Bracket | None:
+        """The brace of the table or the `cases` that is being read."""
+        loops = len(self.beginnings) - 1
+        if len(self.feed.brackets) > loops and self.beginnings[-1].type != "FOR":
+            bracket = self.feed.brackets[loops]
+            return bracket if _is_block(bracket) else None
+        return None
+
+    def _abandon(self, block: Bracket) -> None:
+        """Give up the declaration whose brace is never closed."""
+        if self.feed.brackets[-1] is block:
+            self.report.syntax(*never_closed(block))
+        else:
+            self.report.syntax(*never_closed(self.feed.brackets[-1]))
+        self._give_up(self.feed.brackets.index(block), outside=block)
+
+    def _give_up(self, loops: int, outside: Bracket | None = None) -> None:
+        """Leave out the current declaration within this many loops, and excuse the names in it."""
+        first = self.beginnings[loops]
+        del self.beginnings[loops + 1 :]
+        position = first.at
+        while position < self.position:
+            token, position = scan(self.text, position)
+            if token.type in ("NAME", "STRING") and token.at < self.position:
+                self.report.excused.add(token.text)
+        self.feed.retreat(Token("BROKEN_DECLARATION", "", first.at), outside)
+
+    def _recover(self, token: Token) -> None:
+        self.report.syntax(*complain(token, self.feed))
+        brackets = self.feed.brackets
+        if token.type == "$END":
+            self._give_up(0, outside=brackets[0] if brackets else None)
+        elif body := self._body():
+            self._skip(token, len(brackets) - brackets.index(body) - 1, in_body=True)
+            self.feed.retreat(Token("BROKEN_ROW", "", token.at))
+        else:
+            loops = len(self.beginnings) - 1
+            self._skip(token, len(brackets) - loops, in_body=False)
+            self._give_up(loops)
+
+    def _skip(self, culprit: Token, depth: int, *, in_body: bool) -> None:
+        """Move on to the end of the row or the declaration, which is `depth` brackets further out."""
+        in_block = in_body or len(self.beginnings) > 1
+        in_loop_header = self.beginnings[-1].text == "for"
+        opened = [bracket.token.type for bracket in self.feed.brackets[len(self.feed.brackets) - depth :]]
+        self.position = culprit.at
+        while True:
+            end = self.position
+            token, self.position = scan(self.text, end)
+            if token.type in CLOSERS:
+                opened.append(token.type)
+            elif token.type == "RBRACE" and "LBRACE" not in opened and in_block:
+                break
+            elif token.type == "RBRACE" and "LBRACE" in opened:
+                while opened.pop() != "LBRACE":
+                    pass
+            elif opened and token.type == CLOSERS[opened[-1]]:
+                opened.pop()
+            elif token.type == "$END":
+                break
+            elif token.type == "NEWLINE":
+                if not opened and not _CONTINUES.match(self.text, self.position):
+                    break
+                if self._at_declaration() and not (in_loop_header and "LBRACE" in opened):
+                    break
+                if in_body and _HOLDS_ARROW.match(self.text, self.position):
+                    break
+        self.position = end
+
+
+def _is_block(bracket: Bracket) -> bool:
+    """Whether the bracket holds lines, rather than one list that may run over several."""
+    return bracket.token.type == "LBRACE" and bracket.after.type not in (*_BEFORE_OUTCOME, "IN")

@@ -1,0 +1,164 @@
+"""What a text says, before any name in it is looked up. `at` is always an offset into the text."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+
+class Token(NamedTuple):
+    """A terminal of the grammar. A STRING's text is without its quotes and escapes."""
+
+    type: str
+    text: str
+    at: int
+
+    def is_word(self, word: str) -> bool:
+        """Whether it is this word, unquoted."""
+        return self.text == word and self.type != "STRING"
+
+
+class Chain(NamedTuple):
+    """A sum or a product: `terms[0] signs[0] terms[1] …`. A name in brackets is a chain of one."""
+
+    terms: tuple["Term", ...]
+    signs: tuple[Token, ...]
+    at: int
+
+
+class Call(NamedTuple):
+    """A function, a power or a unary minus."""
+
+    function: Token
+    terms: tuple["Term", ...]
+    at: int
+
+
+Term: TypeAlias = Token | Chain | Call
+
+
+class Variable(NamedTuple):
+    """`Valve` or `Gate[i, 2]`."""
+
+    name: Token
+    indexes: tuple[Term, ...]
+    at: int
+
+
+class Test(NamedTuple):
+    """`==`, `!=`, `in` or `not in`."""
+
+    variable: Variable
+    states: tuple[Token, ...]
+    negated: bool
+    in_braces: bool
+    at: int
+
+
+class Connective(NamedTuple):
+    """An operator, or a call such as `all(…)`, in which a family's name stands for its members."""
+
+    kind: Literal["and", "or", "xor", "not", "atleast"]
+    operands: tuple["Proposition", ...]
+    at: int
+    is_call: bool = False
+    least: Term | None = None
+
+
+Proposition: TypeAlias = Variable | Test | Connective
+
+
+class Listed(NamedTuple):
+    """`{a: 0.2, b: rest}`."""
+
+    states: tuple[Token, ...]
+    chances: tuple[Term, ...]
+    at: int
+
+
+Outcome: TypeAlias = Term | Listed
+
+
+class Keyed(NamedTuple):
+    """A row of a table."""
+
+    keys: tuple[Token, ...]
+    outcome: Outcome
+
+
+class Guarded(NamedTuple):
+    """A row of `cases`, where no condition means `else`, or a cause of a noisy gate."""
+
+    condition: Proposition | None
+    outcome: Outcome
+    at: int
+
+
+class TableOf(NamedTuple):
+    """`Y | A, B {…}`, or `X ~ row`, which has no parents. A row that could not be read is None."""
+
+    variable: Variable
+    parents: tuple[Variable, ...]
+    rows: tuple[Keyed | None, ...]
+
+
+class CasesOf(NamedTuple):
+    """`Y ~ cases {…}`. A row that could not be read is None."""
+
+    variable: Variable
+    rows: tuple[Guarded | None, ...]
+
+
+class NoisyOf(NamedTuple):
+    """`Y ~ noisy_or(…)` or `Y ~ noisy_max(…)`."""
+
+    variable: Variable
+    kind: Token
+    rows: tuple[Guarded, ...]
+
+
+class LogicOf(NamedTuple):
+    """`Z = condition`."""
+
+    variable: Variable
+    condition: Proposition
+
+
+Definition: TypeAlias = TableOf | CasesOf | NoisyOf | LogicOf
+
+
+class Named(NamedTuple):
+    """A `param`, a `let` or a `const`."""
+
+    kind: Literal["param", "let", "const"]
+    name: Token
+    value: Term | None
+    range: tuple[Term, Term] | None = None
+    text: str = ""
+
+
+class Loop(NamedTuple):
+    """`for i in first..last {…}`."""
+
+    counter: Token
+    first: Term
+    last: Term
+    body: tuple["Declaration", ...]
+
+
+Declaration: TypeAlias = Definition | Named | Loop
+
+
+class Intervention(NamedTuple):
+    """`do(…)` in a question."""
+
+    settings: tuple[Proposition, ...]
+
+
+def tokens_in(syntax: object) -> Iterator[Token]:
+    """Every token in a piece of syntax, however deep, in no particular order."""
+    waiting = [syntax]
+    while waiting:
+        piece = waiting.pop()
+        if isinstance(piece, Token):
+            yield piece
+        elif isinstance(piece, tuple):
+            waiting.extend(piece)
