@@ -27,7 +27,8 @@ class Valuation:
         """Raises `QueryError` unless every row of the network is a distribution at these values."""
         self.net = net
         self.exact = exact
-        self.free = tuple(dict.fromkeys(find_name(name, net.parameters, "parameter") for name in free))
+        self.free = dict.fromkeys(find_name(name, net.parameters, "parameter") for name in free)
+        """An ordered set."""
         given = {}
         for name, value in (params or {}).items():
             parameter = net.parameters[find_name(name, net.parameters, "parameter")]
@@ -47,7 +48,8 @@ class Valuation:
             Valuation(net, params)
         elif given:
             for node in net.nodes.values():
-                self.evaluated_rows(node)
+                for row in _written_rows(node):
+                    self._evaluate_row(node, row)
 
     def rows(self, node: Node) -> Array:
         """The node's rows, normalised: floats, unless they are exact or open."""
@@ -60,13 +62,16 @@ class Valuation:
         is_open = any(isinstance(entry, Ref | Op) for row in rows for entry in row)
         return np.array(rows, object if self.exact or is_open else float).reshape(-1, len(node.states))
 
-    def evaluated_rows(self, node: Node) -> list[Row]:
-        """The node's rows of expressions, checked as far as they are known, but not normalised."""
-        return [self._evaluate_row(node, row) for row in _written_rows(node)]
+    def open_rows(self, node: Node) -> Iterator[tuple[Row, bool]]:
+        """The evaluated rows that have open entries, each with whether it sums to 1 by its very form."""
+        for written in _written_rows(node):
+            row = self._evaluate_row(node, written)
+            if any(isinstance(entry, Ref | Op) for entry in row):
+                yield row, _is_complementary(written)
 
     def parameters_of(self, nodes: Iterable[Node]) -> set[str]:
         """The open parameters on which these nodes' rows depend."""
-        rows = {row for node in nodes for row in self.evaluated_rows(node)}
+        rows = {row for node in nodes for row, _ in self.open_rows(node)}
         found = {name for row in rows for entry in row for name in names_in(entry)}
         waiting = list(found)
         while waiting:
@@ -83,10 +88,7 @@ class Valuation:
 
     def _normalized(self, node: Node, row: Row) -> Sequence[Expr]:
         evaluated = self._evaluate_row(node, row)
-        chances = [entry for entry in row if entry != 0]
-        if len(chances) == 2 and (chances[1] == rest(chances[0]) or chances[0] == rest(chances[1])):
-            return evaluated
-        return normalize_row(evaluated)
+        return evaluated if _is_complementary(row) else normalize_row(evaluated)
 
     def _evaluate_row(self, node: Node, row: Row) -> Row:
         known = self._evaluated.get(row)
@@ -144,6 +146,11 @@ def _written_rows(node: Node, *, floats: bool = False) -> Iterator[Row]:
             yield from (tuple(map(decimal, row)) for row in node.rule.entries.tolist())
     elif not isinstance(node.rule, Logic):
         yield from node.rule.rows
+
+
+def _is_complementary(row: Row) -> bool:
+    chances = [entry for entry in row if entry != 0]
+    return len(chances) == 2 and (chances[1] == rest(chances[0]) or chances[0] == rest(chances[1]))
 
 
 def _is_irrational(expr: Expr) -> bool:

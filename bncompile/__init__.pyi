@@ -1,0 +1,15 @@
+from .errors import Error as Error
+from .errors import ImpossibleEvidence as ImpossibleEvidence
+from .errors import ModelError as ModelError
+from .errors import QueryError as QueryError
+from .errors import TooComplex as TooComplex
+from .formats.files import load as load
+from .formats.files import save as save
+from .formats.language import parse as parse
+from .inference.compiled import Compiled as Compiled
+from .inference.compiled import compile as compile
+from .inference.queries import marginals as marginals
+from .inference.queries import query as query
+from .model.network import Network as Network
+from .model.results import Distribution as Distribution
+from .model.results import Posteriors as Posteriors

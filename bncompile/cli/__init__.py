@@ -1,0 +1,50 @@
+"""The `bncompile` command. Each subcommand has a module, which imports what is heavy only when it runs."""
+
+import io
+import os
+import sys
+import warnings
+
+import typer
+
+from bncompile.cli import check, query, symbolic
+from bncompile.errors import Error
+
+app = typer.Typer(
+    help="Compile discrete Bayesian networks into posteriors, formulas and source code.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+app.command()(query.query)
+app.command()(symbolic.symbolic)
+app.command()(check.check)
+
+
+def main() -> None:
+    """Run a command. Bad input exits with 2 and a message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        try:
+            app(prog_name="bncompile")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        _exit_without_flushing(141)
+    except Error as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+        _exit_without_flushing(2)
+
+
+def _exit_without_flushing(status: int) -> None:
+    """Python flushes standard output as it exits, which would fail once more."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

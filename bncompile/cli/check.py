@@ -1,0 +1,26 @@
+"""`bncompile check`."""
+
+from bncompile.cli import options
+from bncompile.display.tables import text_table
+
+
+def check(net: options.NetFile, param: options.ParamTexts = None, const: options.ConstTexts = None) -> None:
+    """Validate a network, and summarise its size, its parameters and what exact inference on it costs."""
+    from bncompile.inference.summary import summarize
+
+    network = options.read_network(net, const)
+    facts = summarize(network, options.read_numbers(param, "--param"))
+    print(f"{net} is a valid network.\n")
+    print(text_table([], list(facts.items())))
+    if network.parameters:
+        values = network.params | {n: float(v) for n, v in options.read_numbers(param, "--param").items()}
+        rows = [
+            [
+                name,
+                "none" if values[name] is None else f"{values[name]:.10g}",
+                "[{:g}, {:g}]".format(*map(float, parameter.range)) if parameter.range else "",
+                parameter.text,
+            ]
+            for name, parameter in network.parameters.items()
+        ]
+        print(f"\n{text_table(['parameter', 'value', 'range', ''], rows)}")

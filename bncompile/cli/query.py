@@ -1,0 +1,54 @@
+"""`bncompile query`."""
+
+import json
+from typing import Any
+
+import bncompile as bn
+from bncompile.cli import options
+from bncompile.display.tables import fraction, number
+
+
+def query(
+    net: options.NetFile,
+    question: options.QuestionText = "P(*)",
+    exact: options.Exact = False,
+    as_json: options.Json = False,
+    param: options.ParamTexts = None,
+    const: options.ConstTexts = None,
+    evidence: options.EvidenceFile = None,
+    order: options.OrderText = "auto",
+    memory: options.MemoryText = None,
+) -> None:
+    """Print a posterior: of a variable, of a proposition, of several jointly, or with * of each."""
+    network = options.read_network(net, const)
+    asked = options.read_question(network, question, evidence, param)
+    keywords: dict[str, Any] = {"do": asked.do, "params": asked.params, "exact": exact, "memory": memory}
+    keywords["order"] = options.read_order(order)
+    if asked.targets is None:
+        marginals = bn.marginals(asked.net, asked.evidence, targets=network.variables, **keywords)
+        print(_json(marginals.to_dict(), marginals.log_evidence) if as_json else marginals)
+        return
+    joint = bn.query(asked.net, asked.targets, asked.evidence, **keywords)
+    if as_json:
+        print(_json({", ".join(asked.targets): _nested(joint.to_dict())}, joint.log_evidence))
+    elif len(asked.states) == len(asked.targets):
+        print(f"{question.strip()} = {number(joint[tuple(asked.states[name] for name in asked.targets)])}")
+    else:
+        print(joint)
+
+
+def _nested(probabilities: dict[Any, Any]) -> dict[str, Any]:
+    """A joint as dicts within dicts, a level for each variable."""
+    nested: dict[str, Any] = {}
+    for labels, probability in probabilities.items():
+        *outer, last = labels if isinstance(labels, tuple) else (labels,)
+        level = nested
+        for label in outer:
+            level = level.setdefault(label, {})
+        level[last] = probability
+    return nested
+
+
+def _json(posteriors: dict[str, Any], log_evidence: float) -> str:
+    answer = {"posteriors": posteriors, "log_evidence": log_evidence}
+    return json.dumps(answer, ensure_ascii=False, default=fraction)

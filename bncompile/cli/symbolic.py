@@ -1,0 +1,46 @@
+"""`bncompile symbolic`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import bncompile as bn
+from bncompile.cli import options
+from bncompile.errors import QueryError
+
+
+def symbolic(
+    net: options.NetFile,
+    question: options.QuestionText,
+    free: options.FreeNames = None,
+    inputs: options.InputNames = None,
+    latex: options.Latex = False,
+    exact: options.Exact = False,
+    entries: Annotated[bool, Option("--entries", help="Make every entry of the tables a parameter.")] = False,
+    param: options.ParamTexts = None,
+    const: options.ConstTexts = None,
+    evidence: options.EvidenceFile = None,
+    order: options.OrderText = "auto",
+) -> None:
+    """Print a posterior as a formula in the network's parameters."""
+    network = options.read_network(net, const)
+    asked = options.read_question(bn.parameterize(network) if entries else network, question, evidence, param)
+    if asked.targets is None:
+        raise QueryError("a formula needs a target: name a variable in place of *")
+    formula = bn.symbolic(
+        asked.net,
+        asked.targets,
+        asked.evidence,
+        free=None if free is None else options.read_names(free),
+        inputs=options.read_names(inputs),
+        do=asked.do,
+        params=asked.params,
+        order=options.read_order(order),
+        exact=exact,
+    )
+    state = (
+        tuple(asked.states[name] for name in asked.targets)
+        if len(asked.states) == len(asked.targets)
+        else None
+    )
+    print(formula.latex(state, whole=True) if latex else formula.text(state, whole=True))

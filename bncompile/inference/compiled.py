@@ -1,0 +1,201 @@
+"""`compile`, and the function that it returns."""
+
+import math
+import struct
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from bncompile.backends.engines import CircuitEngine
+from bncompile.backends.function import Function, InvalidParameters
+from bncompile.errors import QueryError, listing
+from bncompile.inference.arguments import explain_invalid, read_inputs, read_values
+from bncompile.inference.conflicts import impossible
+from bncompile.inference.pipeline import compile_question
+from bncompile.inference.queries import ask, naming_conflicts, read_variables
+from bncompile.model.evidence import Evidence, Finding
+from bncompile.model.labels import find_state, is_missing
+from bncompile.model.network import Network, Node
+from bncompile.model.results import Posteriors, lay_out
+from bncompile.model.rules import Array
+from bncompile.model.valuation import Params
+from bncompile.planning.portfolio import Order, read_order
+from bncompile.planning.pruning import Contradiction, Question
+from bncompile.planning.slicing import Memory
+
+CONFLICT_EFFORT = 10**9
+"""Operations spent, at most, on looking for the findings that conflict."""
+
+
+def compile(
+    net: Network,
+    targets: str | Iterable[str] | None = None,
+    inputs: str | Iterable[str] | None = None,
+    *,
+    evidence: Evidence | None = None,
+    do: Evidence | None = None,
+    params: Params | None = None,
+    free: str | Iterable[str] = (),
+    order: Order = "auto",
+    memory: Memory = None,
+) -> "Compiled":
+    """A fast function from findings about `inputs`, and values of the `free` parameters, to `targets`.
+
+    Without `targets`, every variable is a target and an input. With them, `inputs` defaults to all the others.
+    `evidence` is built in, and holds for every call. The other keywords are those of `query`.
+    """
+    names = read_variables(net, getattr(net, "variables", ()) if targets is None else targets)
+    if inputs is None:
+        excluded = {*read_variables(net, evidence or ()), *(() if targets is None else names)}
+        inputs = [name for name in net.variables if name not in excluded]
+    groups = [[name] for name in names]
+    question = ask(net, groups, evidence, do=do, params=params, free=free, inputs=read_variables(net, inputs))
+    return compile_checked(question, read_order(net, order), memory)
+
+
+def compile_checked(question: Question, order: Order, memory: Memory) -> "Compiled":
+    """`compile`, for a question whose arguments have been checked."""
+    with naming_conflicts(question):
+        compiled = Compiled(question, compile_question(question, order, memory))
+        if question.findings and not question.valuation.free:
+            function = compiled.function
+            if function.engine.answer(function.leaves({}))[1] == -math.inf:
+                raise Contradiction
+    return compiled
+
+
+class Compiled:
+    """Call it with a dict of findings, or give `batch` a table. It can be pickled, and shared between threads."""
+
+    def __init__(self, question: Question, function: Function) -> None:
+        self.question = question
+        self.function = function
+        nodes = question.valuation.net.nodes
+        self._inputs = {name: nodes[name] for name in question.inputs}
+        self._layout = lay_out(nodes[name] for (name,) in question.targets)
+        self._columns = function.engine.columns
+        self._log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
+        self._code_of = _Codes(self._inputs, function.prelude.inputs).__getitem__
+        self._thread = _PerThread(function)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The variables whose posteriors it gives."""
+        return tuple(self._layout)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The variables that a call may observe."""
+        return tuple(self._inputs)
+
+    @property
+    def free(self) -> tuple[str, ...]:
+        """The parameters that a call may set."""
+        return tuple(self.question.valuation.free)
+
+    @property
+    def operations(self) -> int:
+        """The additions and multiplications of one call."""
+        return self.function.engine.operations
+
+    def __call__(self, evidence: Evidence | None = None, params: Params | None = None) -> Posteriors:
+        """The targets' posteriors, given findings about any of the inputs and values of any free parameters."""
+        if params is None:
+            # Whatever is unusual (soft or unlikely evidence, a mistake) falls through to the general path.
+            try:
+                findings = b"".join(map(self._code_of, evidence.items()))  # type: ignore[union-attr]
+            except (TypeError, AttributeError, QueryError):
+                pass
+            else:
+                array = np.empty(self._columns)
+                log_evidence = self._thread.answer(findings, array)
+                if log_evidence <= 0:
+                    return Posteriors(self._layout, array, log_evidence + self._log_scale)
+        return self._answer(evidence, params)
+
+    def batch(self, table: Any, params: Params | None = None) -> Any:
+        """The posteriors and log-evidence of each row of a pandas, polars or pyarrow table, or a dict of arrays.
+
+        Columns are inputs or free parameters; others are ignored, and empty cells are unobserved. The result is
+        a table of the same kind, row for row. An impossible row gets nulls and a log-evidence of −inf.
+        """
+        from bncompile.inference.batches import score
+
+        return score(self.question, self.function, table, params, self._log_scale)
+
+    def _answer(self, evidence: Evidence | None, params: Params | None) -> Posteriors:
+        valuation, function = self.question.valuation, self.function
+        findings = read_inputs(valuation.net, self._inputs, evidence)
+        values = read_values(valuation, params)
+        try:
+            leaves = function.leaves(values)
+        except InvalidParameters:
+            raise explain_invalid(valuation, function.prelude, values) from None
+
+        def answer(known: Mapping[str, Finding]) -> tuple[Array, float]:
+            observed = leaves.copy()
+            for name, finding in known.items():
+                span = function.prelude.inputs[name]
+                observed[span.start : span.stop] = finding.weights
+            return function.engine.answer(observed)
+
+        array, log_evidence = answer(findings)
+        if log_evidence == -math.inf:
+            raise impossible(
+                findings,
+                lambda names: answer({name: findings[name] for name in names})[1] == -math.inf,
+                trials=min(CONFLICT_EFFORT // (10 * self.operations + 1), 10**6 // (len(findings) + 1)),
+                fixed=self.question.findings,
+            )
+        log_scale = self._log_scale + sum(finding.log_scale for finding in findings.values())
+        return Posteriors(self._layout, array, log_evidence + log_scale)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Compiled, (self.question, self.function)
+
+    def __repr__(self) -> str:
+        free = f"; free {listing(self.free)}" if self.free else ""
+        given = f" | {listing(self.inputs)}" if self.inputs else ""
+        return f"<Compiled P({listing(self.targets)}{given}){free}: {self.operations:,} operations>"
+
+
+class _Codes(dict[tuple[str, object], bytes]):
+    """(variable, label) → the finding as the kernel takes it, worked out when first seen."""
+
+    MOST = 100_000
+
+    def __init__(self, inputs: Mapping[str, Node], leaves: Mapping[str, range]) -> None:
+        self.inputs, self.leaves = inputs, leaves
+        self.by_type: dict[tuple[str, object, type], bytes] = {}
+
+    def __missing__(self, item: tuple[str, object]) -> bytes:
+        name, label = item
+        # True, 1 and 1.0 are one key to a dict, but not one label.
+        code = self.by_type.get((name, label, type(label)))
+        if code is None:
+            if name not in self.inputs:
+                raise QueryError
+            if is_missing(label) and label is not None:
+                return b""
+            span = self.leaves[name]
+            code = b""
+            if label is not None:
+                code = struct.pack("3I", span.start, span.stop, span[find_state(self.inputs[name], label)])
+            if isinstance(label, str | None) and len(self) < self.MOST:
+                self[item] = code
+            elif len(self.by_type) < self.MOST:
+                self.by_type[name, label, type(label)] = code
+        return code
+
+
+class _PerThread(threading.local):
+    """The quick path writes into slots of its own, so each thread has one."""
+
+    def __init__(self, function: Function) -> None:
+        self.answer: Callable[[bytes, Array], float] = lambda *_: math.nan
+        if isinstance(function.engine, CircuitEngine):
+            with suppress(InvalidParameters):
+                self.answer = function.engine.quick_path(function.leaves({}))

@@ -1,0 +1,43 @@
+"""Which findings make the evidence impossible."""
+
+from collections.abc import Callable, Mapping, Sequence, Set
+
+from bncompile.errors import ImpossibleEvidence, listing
+from bncompile.model.evidence import Finding
+
+
+def impossible(
+    findings: Mapping[str, Finding],
+    is_impossible: Callable[[Sequence[str]], bool],
+    trials: int,
+    fixed: Mapping[str, Finding] | None = None,
+) -> ImpossibleEvidence:
+    """The error, naming findings that conflict: none of them needlessly, if so many trials can settle that.
+
+    The `fixed` findings hold in every trial.
+    """
+    conflict = list(findings)
+    run = max(len(conflict) // 2, 1)
+    while run and trials:
+        start = 0
+        while start < len(conflict) and trials:
+            trials -= 1
+            without = conflict[:start] + conflict[start + run :]
+            if is_impossible(without):
+                conflict = without
+            else:
+                start += run
+        run //= 2
+    conflict, findings = [*(fixed or ()), *conflict], {**(fixed or {}), **findings}
+    shown = listing((_describe(name, findings[name].given) for name in conflict), 12)
+    verdict = "has probability 0" if len(conflict) == 1 else "cannot hold together"
+    return ImpossibleEvidence(
+        f"the evidence is impossible: {shown} {verdict}", {name: findings[name].given for name in conflict}
+    )
+
+
+def _describe(name: str, given: object) -> str:
+    if isinstance(given, Set):
+        labels = sorted(map(str, given))
+        return f"{name}={labels[0]}" if len(labels) == 1 else f"{name} in {{{', '.join(labels)}}}"
+    return f"{name}={given}"

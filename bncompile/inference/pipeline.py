@@ -1,0 +1,86 @@
+"""The compiler's stages, in order.
+
+Question ─pose─▶ Problem ─plan─▶ Plan ─build─▶ Program ─fold, trace─▶ Circuit ─schedule─▶ Function
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from bncompile.backends.engines import CircuitEngine, DenseEngine
+from bncompile.backends.function import Function
+from bncompile.circuit.circuit import Circuit
+from bncompile.circuit.prelude import Prelude, build_prelude
+from bncompile.circuit.tracing import TooLarge, trace
+from bncompile.model.rules import Array
+from bncompile.planning.plan import Plan
+from bncompile.planning.portfolio import Order, plan_calls
+from bncompile.planning.problem import Kind, Problem
+from bncompile.planning.pruning import Question, pose
+from bncompile.planning.slicing import Memory, fit
+from bncompile.program import dense
+from bncompile.program.building import build_program
+from bncompile.program.executor import execute
+from bncompile.program.scaled import Scaled
+from bncompile.program.steps import Program, split_constants
+
+MOST_TERMS = 30_000_000
+MOST_TRACED_PRODUCTS = 250_000_000
+"""Most of a program's products may be zeros, but each must be looked at."""
+ALWAYS_TRACED = 4_000_000
+TERM_WORK = 6
+"""What a term of a circuit costs a call, in dense multiply-adds."""
+
+
+class Folded(NamedTuple):
+    """A program with nothing left in it that is the same on every call, unless it is sliced."""
+
+    problem: Problem
+    prelude: Prelude
+    program: Program
+    constants: dict[int, Scaled]
+
+
+def compile_question(question: Question, order: Order, memory: Memory) -> Function:
+    """The question as a native function: a circuit, unless dense tables are quicker."""
+    problem = pose(question)
+    columns = sum(len(problem.variables[variable].kept) for target in problem.targets for variable in target)
+    plan = plan_calls(problem, order)
+    if plan.cost() <= MOST_TRACED_PRODUCTS:
+        folded = fold(question, plan, memory)
+        with suppress(TooLarge):
+            limit = min(max(int(plan.cost(dense=True) / TERM_WORK), ALWAYS_TRACED), MOST_TERMS)
+            return Function(folded.prelude, CircuitEngine(to_circuit(folded, limit), columns))
+    folded = fold(question, plan_calls(problem, order, dense=True), memory)
+    return Function(folded.prelude, DenseEngine(problem, folded.program, folded.constants, columns))
+
+
+def fold(question: Question, plan: Plan, memory: Memory) -> Folded:
+    """Build the plan's program, and run the part of it that depends on no input and no free parameter."""
+    program, constants = build_program(*fit(plan, memory)), {}
+    if not program.sliced:
+        once, program = split_constants(program)
+        tables = {table: dense.FLOATS.lift(leaf.entries) for table, leaf in once.leaves.items()}
+        results = execute(once, tables, dense.FLOATS.multiply)
+        constants = {operand.table: result for operand, result in zip(once.results, results)}
+    net, valuation = question.valuation.net, question.valuation
+    varying = {table: leaf for table, leaf in program.leaves.items() if leaf.varies}
+    needed = valuation.parameters_of(
+        net.nodes[leaf.name] for leaf in varying.values() if leaf.kind is Kind.OPEN
+    )
+    prelude, valued = build_prelude(valuation, [net.nodes[name] for name in question.inputs], varying, needed)
+    return Folded(plan.problem, prelude, replace(program, leaves={**program.leaves, **valued}), constants)
+
+
+def to_circuit(folded: Folded, most_terms: int = MOST_TERMS) -> Circuit:
+    """The scalar circuit, with an output for every state of every target. Raises `TooLarge`."""
+    problem = folded.problem
+    if folded.program.sliced:
+        raise TooLarge
+
+    def arrange(results: list[Array]) -> list[Array]:
+        return [
+            dense.over_all_states(problem, target, result) for target, result in zip(problem.targets, results)
+        ]
+
+    return trace(folded.program, folded.constants, len(folded.prelude.initial), arrange, most_terms)

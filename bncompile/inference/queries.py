@@ -1,0 +1,157 @@
+"""One-off questions, answered on dense tables with nothing compiled."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from bncompile.errors import QueryError, TooComplex
+from bncompile.inference.conflicts import impossible
+from bncompile.model.evidence import Evidence, intervene, read_findings
+from bncompile.model.network import Network
+from bncompile.model.results import Axis, Distribution, LogEvidence, Posteriors, lay_out
+from bncompile.model.rules import Array
+from bncompile.model.valuation import Params, Valuation
+from bncompile.planning.portfolio import Order, plan_once, read_order
+from bncompile.planning.problem import Problem
+from bncompile.planning.pruning import Contradiction, Question, pose, set_aside
+from bncompile.planning.slicing import Memory, fit
+from bncompile.program import dense
+from bncompile.program.building import build_program
+
+MOST_AXES = 64
+CONFLICT_EFFORT = 30_000
+"""Variables times trials, in looking for the findings that conflict."""
+CONFLICT_SLOWNESS = 3000
+"""A trial is given up as if its arithmetic were this much slower, so that an error never takes long."""
+
+
+def query(
+    net: Network,
+    target: str | Sequence[str],
+    evidence: Evidence | None = None,
+    *,
+    do: Evidence | None = None,
+    params: Params | None = None,
+    order: Order = "auto",
+    exact: bool = False,
+    memory: Memory = None,
+) -> Distribution:
+    """The posterior of one variable, or the joint posterior of a list of them.
+
+    `do` intervenes, `params` overrides values, and `exact` gives fractions. `order` is "auto", "min-fill",
+    "min-degree" or a list of variables to sum out first. A plan larger than `memory` is run in slices.
+    """
+    names = read_variables(net, target)
+    if len(names) > MOST_AXES:
+        raise TooComplex(
+            f"a joint of {len(names)} variables is too large; marginals gives each one's posterior"
+        )
+    question = ask(net, [names], evidence, do=do, params=params, exact=exact)
+    (values,), log_evidence = _answer(question, read_order(net, order), memory)
+    return Distribution(tuple(Axis(name, net.states(name)) for name in names), values, log_evidence)
+
+
+def marginals(
+    net: Network,
+    evidence: Evidence | None = None,
+    *,
+    targets: Iterable[str] | None = None,
+    do: Evidence | None = None,
+    params: Params | None = None,
+    order: Order = "auto",
+    exact: bool = False,
+    memory: Memory = None,
+) -> Posteriors:
+    """The posterior of every variable, or of each of `targets`, in one pass. The keywords are `query`'s."""
+    names = net.variables if targets is None else read_variables(net, targets)
+    question = ask(net, [[name] for name in names], evidence, do=do, params=params, exact=exact)
+    values, log_evidence = _answer(question, read_order(net, order), memory)
+    array = np.concatenate(values) if names else np.zeros(0)
+    return Posteriors(lay_out(map(net.node, names)), array, log_evidence)
+
+
+def read_variables(net: Network, names: str | Iterable[str]) -> list[str]:
+    """One name or several, as the network spells them."""
+    if not isinstance(net, Network):
+        raise QueryError(f"expected a Network, as load or parse give, not {net!r}")
+    found: dict[str, None] = {}
+    for name in names if isinstance(names, Iterable) and not isinstance(names, str) else [names]:
+        if (name := net.node(name).name) in found:
+            raise QueryError(f"{name} is listed twice")
+        found[name] = None
+    return list(found)
+
+
+def ask(
+    net: Network,
+    targets: Sequence[Sequence[str]],
+    evidence: Evidence | None,
+    *,
+    do: Evidence | None,
+    params: Params | None,
+    exact: bool = False,
+    free: str | Iterable[str] = (),
+    inputs: Sequence[str] = (),
+) -> Question:
+    """A user's arguments, checked."""
+    valuation = Valuation(intervene(net, do), params, [free] if isinstance(free, str) else free, exact)
+    findings = read_findings(net, evidence, exact)
+    if both := [name for name in inputs if name in findings]:
+        raise QueryError(f"{both[0]} cannot be both an input and fixed by the evidence")
+    return Question(valuation, targets, findings, inputs)
+
+
+@contextmanager
+def naming_conflicts(question: Question) -> Iterator[None]:
+    """Turn a `Contradiction` into the error that names the findings to blame."""
+    try:
+        yield
+    except Contradiction:
+        trials = CONFLICT_EFFORT // len(question.valuation.net.nodes)
+        raise impossible(question.findings, lambda names: _is_impossible(question, names), trials) from None
+
+
+def weigh(
+    problem: Problem, order: Order, memory: Memory, arithmetic: dense.Arithmetic
+) -> list[dense.Weights]:
+    """The weights of each probe's states. Raises `Contradiction` if there is no weight at all."""
+    plan = plan_once(problem, order, arithmetic.slowness)
+    weights = dense.run(
+        build_program(*fit(plan, memory, arithmetic.slowness, arithmetic.entry_bytes)), arithmetic
+    )
+    if not weights[0].values.any():
+        raise Contradiction
+    return weights
+
+
+def _answer(question: Question, order: Order, memory: Memory) -> tuple[list[Array], LogEvidence]:
+    arithmetic = dense.FRACTIONS if question.valuation.exact else dense.FLOATS
+    with naming_conflicts(question):
+        problem, aside = set_aside(pose(question), can_wait=True)
+        weights = weigh(problem, order, memory, arithmetic)
+    posteriors = dense.posteriors(problem, weights)
+    if not question.findings:
+        return posteriors, 0.0
+    share = weights[0].log_total + math.fsum(finding.log_scale for finding in question.findings.values())
+    if len(aside.leaves) == 1:
+        return posteriors, share
+    return posteriors, cache(lambda: share + weigh(aside, order, memory, arithmetic)[0].log_total)
+
+
+def _is_impossible(question: Question, names: Sequence[str]) -> bool:
+    findings = {name: question.findings[name] for name in names}
+    try:
+        problem = pose(replace(question, targets=[], findings=findings, inputs=()))
+        # Only zeros matter here, and an open entry is not known to be one.
+        supports = [leaf._replace(entries=np.asarray(leaf.entries != 0)) for leaf in problem.leaves]
+        risky, _ = set_aside(replace(problem, leaves=supports), can_wait=True)
+        plan = fit(plan_once(risky, slowness=1 / CONFLICT_SLOWNESS), slowness=CONFLICT_SLOWNESS)
+        return not dense.run(build_program(*plan), dense.FLOATS)[0].values.any()
+    except Contradiction:
+        return True
+    except TooComplex:
+        return False

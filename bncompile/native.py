@@ -1,0 +1,41 @@
+"""How our numba kernels are compiled and cached. Import this late: numba takes half a second to load."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, and keep the result: beside the source or, failing that, in the user's cache."""
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # Neither place can be written.
+        return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+def helper(function: F) -> F:
+    """A function that only kernels call. It allocates nothing, and so counts no references to arrays."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
+class _FirstUseNotice(event.Listener):
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        is_ours = started.data["dispatcher"].py_func.__module__.startswith("bncompile.")
+        if is_ours and not self.said and sys.stderr and sys.stderr.isatty():
+            self.said = True
+            print("bncompile: compiling native kernels; this takes a few seconds, once.", file=sys.stderr)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstUseNotice())

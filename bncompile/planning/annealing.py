@@ -1,0 +1,122 @@
+"""Improve a plan by simulated annealing on its tree. A move trades a node's child with the node's sibling."""
+
+import math
+
+import numpy as np
+
+from bncompile.model.rules import Array
+from bncompile.native import helper, kernel
+from bncompile.planning import cost
+from bncompile.planning.plan import Plan
+
+WIDEST = 63
+"""A row of `scopes` holds its length and then up to this many variables."""
+PROBES, VARYING = 2, 3
+"""A row of `tree` holds a node's two children, and then these counts of the leaves under it."""
+
+_junction_cost = helper(cost.junction_cost)
+_sides = helper(cost.sides)
+
+
+def anneal(plan: Plan, moves: int, heat: float, seed: int, dense: bool = False) -> Plan:
+    """The plan after this many moves, cooling from `heat` to 0. The same arguments give the same plan."""
+    leaves = len(plan.problem.leaves)
+    tree = np.full((len(plan.scopes), 4), -1, np.int32)
+    tree[leaves:, :2], tree[:, PROBES], tree[:, VARYING] = plan.merges, plan.probes, plan.varying
+    scopes = np.zeros((len(tree), WIDEST + 1), np.int32)
+    for node, scope in enumerate(plan.scopes):
+        scopes[node, : len(scope) + 1] = len(scope), *sorted(scope)
+    sizes, entries = np.array(plan.problem.sizes, float), np.array(plan.entries, float)
+    sweeps = max(moves // len(plan.merges), 2)
+    marks, met = np.zeros(len(sizes), np.uint8), np.zeros(4 * WIDEST, np.int32)
+    _anneal(tree, scopes, entries, sizes, marks, met, leaves, sweeps, heat, seed, dense)
+    return Plan(plan.problem, _merges(tree[:, :2].tolist(), leaves))
+
+
+def _merges(children: list[list[int]], leaves: int) -> list[tuple[int, int]]:
+    """The tree's merges, renumbered so that children come before their parents."""
+    top_down = [len(children) - 1]
+    for node in top_down:
+        top_down += [child for child in children[node] if child >= leaves]
+    numbers = list(range(len(children)))
+    for number, node in enumerate(reversed(top_down), leaves):
+        numbers[node] = number
+    return [(numbers[children[node][0]], numbers[children[node][1]]) for node in reversed(top_down)]
+
+
+@helper
+def _cost(tree: Array, products: float, entries: float, a: int, b: int, c: int, dense: bool) -> float:
+    """The cost of a junction with nodes a and b on one side (b may be absent), and c on another."""
+    probes, varying = tree[a, PROBES], tree[a, VARYING]
+    if b >= 0:
+        probes, varying = probes + tree[b, PROBES], varying + tree[b, VARYING]
+    probed = _sides(probes, tree[c, PROBES], tree[-1, PROBES])
+    return _junction_cost(
+        products, entries, probed, _sides(varying, tree[c, VARYING], tree[-1, VARYING]), dense
+    )
+
+
+@kernel
+def _anneal(
+    tree: Array,
+    scopes: Array,
+    entries: Array,
+    sizes: Array,
+    marks: Array,
+    met: Array,
+    leaves: int,
+    sweeps: int,
+    heat: float,
+    seed: int,
+    dense: bool,
+) -> None:
+    random = np.uint64(seed + 1) * np.uint64(0x9E3779B97F4A7C15)
+    for sweep in range(sweeps):
+        temperature = heat * (1 - (sweep + 1) / sweeps)
+        for top in range(leaves, len(tree)):
+            random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            side, inner_side = np.int64(random >> np.uint64(63)), np.int64(random >> np.uint64(62)) & 1
+            if tree[top, side] < leaves:
+                side = 1 - side
+            inner = tree[top, side]
+            if inner < leaves:
+                continue
+            # ((a, b), c) would become ((a, c), b). Mark each variable with the four edges that carry it.
+            a, b, c = tree[inner, inner_side], tree[inner, 1 - inner_side], tree[top, 1 - side]
+            count = 0
+            for node, bit in ((a, 1), (b, 2), (c, 4), (np.int32(top), 8)):
+                for position in range(1, scopes[node, 0] + 1):
+                    variable = scopes[node, position]
+                    met[count] = variable
+                    count += marks[variable] == 0
+                    marks[variable] |= bit
+            old_inner = old_top = new_inner = new_top = between = 1.0
+            width = 0
+            for position in range(count):
+                variable = met[position]
+                mark, size = marks[variable], sizes[variable]
+                marks[variable] = 0
+                old_inner *= size if mark & 3 else 1.0
+                old_top *= size if mark & 12 else 1.0
+                new_inner *= size if mark & 5 else 1.0
+                new_top *= size if mark & 10 else 1.0
+                crosses = (mark & 5 != 0) & (mark & 10 != 0)
+                between *= size if crosses else 1.0
+                met[width] = variable
+                width += crosses
+            ea, eb, ec, outer = entries[a], entries[b], entries[c], entries[top]
+            before = _cost(tree, old_inner, ea + eb + entries[inner], a, -1, b, dense)
+            before += _cost(tree, old_top, entries[inner] + ec + outer, a, b, c, dense)
+            after = _cost(tree, new_inner, ea + ec + between, a, -1, c, dense)
+            after += _cost(tree, new_top, between + eb + outer, a, c, b, dense)
+            chance = (np.int64(random >> np.uint64(24)) % 2**32 + 1) / 2**32
+            if width > WIDEST or (
+                after > before and math.log(after / before) > -temperature * math.log(chance)
+            ):
+                continue
+            tree[inner, 1 - inner_side], tree[top, 1 - side] = c, b
+            tree[inner, PROBES] = tree[a, PROBES] + tree[c, PROBES]
+            tree[inner, VARYING] = tree[a, VARYING] + tree[c, VARYING]
+            entries[inner], scopes[inner, 0] = between, width
+            for position in range(width):
+                scopes[inner, position + 1] = met[position]

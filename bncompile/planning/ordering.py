@@ -1,0 +1,117 @@
+"""Elimination orders: greedy heuristics of our own, which scale, and the baselines from networkx."""
+
+import heapq
+import math
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+from bncompile.planning.cost import FOLDED_SHARE
+from bncompile.planning.problem import Problem
+
+Graph = dict[int, set[int]]
+Score = Callable[[int, Graph, Sequence[float]], tuple[float, ...]]
+
+HOPELESS_DEGREE = 50
+"""A table over more variables than this can never be built, so there is no need to score it with care."""
+
+
+class Hopeless(Exception):
+    """An order leads to a table over more than `HOPELESS_DEGREE` variables."""
+
+
+def smallest_table(variable: int, graph: Graph, bits: Sequence[float]) -> tuple[float, ...]:
+    """Prefer the variable whose elimination touches the fewest entries."""
+    return (bits[variable] + sum([bits[neighbour] for neighbour in graph[variable]]),)
+
+
+def fewest_fill_edges(variable: int, graph: Graph, bits: Sequence[float]) -> tuple[float, ...]:
+    """Prefer the variable whose elimination joins the fewest pairs that were apart."""
+    around = graph[variable]
+    missing = sum([len(around - graph[neighbour]) - 1 for neighbour in around])
+    return (missing, *smallest_table(variable, graph, bits))
+
+
+def lightest_fill_edges(variable: int, graph: Graph, bits: Sequence[float]) -> tuple[float, ...]:
+    """The same, with each pair weighed by its numbers of states."""
+    pairs = combinations(graph[variable], 2)
+    weight = sum([2 ** (bits[a] + bits[b]) for a, b in pairs if b not in graph[a]])
+    return (round(weight), *smallest_table(variable, graph, bits))
+
+
+def greedy_order(problem: Problem, score: Score, first: Sequence[int] = (), fold: bool = False) -> list[int]:
+    """After `first`, always eliminate the variable with the lowest score.
+
+    With `fold`, the first part of a score is in bits, and is raised where the work would fall on every call.
+    """
+    graph = interaction_graph(problem)
+    bits = [math.log2(size) for size in problem.sizes]
+    varying = {variable for leaf in problem.leaves if fold and leaf.varies for variable in leaf.scope}
+    order = [variable for variable in first if variable in graph]
+    for variable in order:
+        _eliminate(graph, variable)
+
+    def entry(variable: int) -> tuple[tuple[float, ...], int]:
+        if len(graph[variable]) > HOPELESS_DEGREE:
+            return (math.inf,), variable
+        value = score(variable, graph, bits)
+        return (value[0] - math.log2(FOLDED_SHARE),) if variable in varying else value, variable
+
+    current = {variable: entry(variable) for variable in graph}
+    heap = sorted(current.values())
+    while graph:
+        best = heapq.heappop(heap)
+        variable = best[1]
+        if current.get(variable) is not best:
+            continue
+        del current[variable]
+        order.append(variable)
+        changed = set(graph[variable])
+        if variable in varying:
+            varying |= changed
+        joined = _eliminate(graph, variable)
+        if score is not smallest_table:
+            changed.update(*(graph[a] & graph[b] for a, b in joined))
+        for neighbour in changed:
+            current[neighbour] = entry(neighbour)
+            heapq.heappush(heap, current[neighbour])
+    return order
+
+
+def networkx_order(problem: Problem, heuristic: str) -> list[int]:
+    """The order behind networkx's "min-fill" or "min-degree" decomposition."""
+    import networkx as nx
+    from networkx.algorithms.approximation import treewidth_min_degree, treewidth_min_fill_in
+
+    graph = nx.Graph({variable: sorted(around) for variable, around in interaction_graph(problem).items()})
+    _, tree = (treewidth_min_fill_in if heuristic == "min-fill" else treewidth_min_degree)(graph)
+    # Going down from any bag, variables first appear in the reverse of an order with these cliques.
+    bags = nx.dfs_preorder_nodes(tree, next(iter(tree)))
+    return list(dict.fromkeys(variable for bag in bags for variable in sorted(bag)))[::-1]
+
+
+def interaction_graph(problem: Problem) -> Graph:
+    """Two variables are neighbours if some factor has both."""
+    graph: Graph = {}
+    for leaf in problem.leaves:
+        for variable in leaf.scope:
+            graph.setdefault(variable, set()).update(leaf.scope)
+    for variable, around in graph.items():
+        around.discard(variable)
+    return graph
+
+
+def _eliminate(graph: Graph, variable: int) -> list[tuple[int, int]]:
+    """Take the variable out and join its neighbours. Returns the new edges."""
+    around = graph.pop(variable)
+    if len(around) > HOPELESS_DEGREE:
+        raise Hopeless
+    joined = []
+    for neighbour in around:
+        theirs = graph[neighbour]
+        theirs.discard(variable)
+        for other in around - theirs:
+            if other != neighbour:
+                theirs.add(other)
+                if other < neighbour:
+                    joined.append((other, neighbour))
+    return joined

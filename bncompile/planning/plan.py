@@ -1,0 +1,113 @@
+"""A `Plan`: the tree in which a problem's factors are multiplied, two at a time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from bncompile.planning.cost import junction_cost, sides
+from bncompile.planning.problem import Kind, Problem
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Nodes are numbered with the leaves first. Each merge makes the next node, and the last is the root.
+
+    A variable is summed out as soon as nothing else mentions it, which is the step ab + ac → a(b + c).
+    """
+
+    problem: Problem
+    merges: Sequence[tuple[int, int]]
+
+    @cached_property
+    def scopes(self) -> list[frozenset[int]]:
+        """For each node, the variables that it shares with the rest of the tree; for a leaf, all its own."""
+        scopes = [frozenset(leaf.scope) for leaf in self.problem.leaves]
+        holders = Counter(variable for scope in scopes for variable in scope)
+        for left, right in self.merges:
+            for variable in scopes[left] & scopes[right]:
+                holders[variable] -= 1
+            scopes.append(frozenset([v for v in scopes[left] | scopes[right] if holders[v] > 1]))
+        return scopes
+
+    @cached_property
+    def probes(self) -> list[int]:
+        """For each node, how many probes lie under it."""
+        return self._totals([leaf.kind is Kind.PROBE for leaf in self.problem.leaves])
+
+    @cached_property
+    def varying(self) -> list[int]:
+        """For each node, how many leaves under it differ from call to call."""
+        return self._totals([leaf.varies for leaf in self.problem.leaves])
+
+    @cached_property
+    def entries(self) -> list[int]:
+        """For each node, the size of its table."""
+        return [self.problem.size(scope) for scope in self.scopes]
+
+    @cached_property
+    def products(self) -> list[int]:
+        """For each merge, the multiplications that it takes."""
+        return [self.problem.size(self.scopes[left] | self.scopes[right]) for left, right in self.merges]
+
+    @property
+    def width(self) -> int:
+        """One less than the most variables that meet in any product."""
+        unions = (self.scopes[left] | self.scopes[right] for left, right in self.merges)
+        return max(map(len, unions), default=1) - 1
+
+    def cost(self, dense: bool = False) -> float:
+        """The multiply-adds of a call, and a small share of the work that is done only once."""
+        probes, varying, entries = self.probes, self.varying, self.entries
+        return sum(
+            junction_cost(
+                products,
+                entries[left] + entries[right] + entries[node],
+                sides(probes[left], probes[right], probes[-1]),
+                sides(varying[left], varying[right], varying[-1]),
+                dense,
+            )
+            for node, ((left, right), products) in enumerate(
+                zip(self.merges, self.products), len(self.problem.leaves)
+            )
+        )
+
+    def _totals(self, counts: list[int]) -> list[int]:
+        for left, right in self.merges:
+            counts.append(counts[left] + counts[right])
+        return counts
+
+    def __repr__(self) -> str:
+        return f"<Plan: {len(self.merges)} products, width {self.width}, largest table {max(self.entries):,}>"
+
+
+def plan_from_order(problem: Problem, order: Sequence[int]) -> Plan:
+    """Variable elimination: for each variable in turn, multiply the factors that mention it and sum it out."""
+    rank = {variable: position for position, variable in enumerate(order)}
+    scopes = [frozenset(leaf.scope) for leaf in problem.leaves]
+    varies = [leaf.varies for leaf in problem.leaves]
+    buckets: dict[int, list[int]] = defaultdict(list)
+    merges = []
+
+    def file(node: int) -> None:
+        buckets[min(map(rank.__getitem__, scopes[node]), default=len(order))].append(node)
+
+    for node in range(len(scopes)):
+        file(node)
+    for position in range(len(order) + 1):
+        # Constants go first, so that they fold, and small tables before large ones.
+        bucket = sorted(
+            buckets.pop(position, ()), key=lambda node: (varies[node], problem.size(scopes[node]))
+        )
+        if not bucket:
+            continue
+        product = bucket[0]
+        for node in bucket[1:]:
+            merges.append((product, node))
+            scopes.append(scopes[product] | scopes[node])
+            varies.append(varies[product] or varies[node])
+            product = len(scopes) - 1
+        if position < len(order):
+            scopes[product] -= {order[position]}
+            file(product)
+    return Plan(problem, merges)

@@ -1,0 +1,84 @@
+"""A question as a sum of products over numbered variables."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from bncompile.model.rules import Array
+
+Scope = tuple[int, ...]
+
+
+class Kind(Enum):
+    """What a leaf of the sum of products stands for."""
+
+    FIXED = "numbers known when compiling"
+    OPEN = "entries that depend on free parameters"
+    INPUT = "the likelihoods that a call supplies for one variable"
+    PROBE = "ones; the derivative with respect to them is a target's probability, jointly with the evidence"
+
+
+class Leaf(NamedTuple):
+    """One factor. `entries` has an axis for each variable of the scope.
+
+    For an input they are the positions of its states. A probe has none.
+    """
+
+    kind: Kind
+    scope: Scope
+    entries: Array
+    name: str = ""
+
+    @property
+    def varies(self) -> bool:
+        """Whether it can differ from call to call."""
+        return self.kind in (Kind.OPEN, Kind.INPUT)
+
+
+class Variable(NamedTuple):
+    """A variable of the network, or a hidden link of a lowered gate.
+
+    `kept` marks the states that are still possible. A `noisy` link is not a function of the visible variables.
+    """
+
+    name: str
+    kept: Array
+    hidden: bool = False
+    noisy: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """The factors to multiply. A variable with one possible state appears in no scope."""
+
+    variables: Sequence[Variable]
+    sizes: Sequence[int]
+    leaves: Sequence[Leaf]
+    targets: Sequence[Scope]
+    """The variables of each probe as asked for, including those with one possible state."""
+
+    def size(self, scope: Iterable[int]) -> int:
+        """The number of entries of a table over these variables."""
+        return math.prod([self.sizes[variable] for variable in scope])
+
+    @property
+    def numbers(self) -> Mapping[str, int]:
+        """The number of each visible variable."""
+        return {
+            variable.name: number for number, variable in enumerate(self.variables) if not variable.hidden
+        }
+
+    def __repr__(self) -> str:
+        return f"<Problem: {len(self.leaves)} factors over {sum(size > 1 for size in self.sizes)} variables>"
+
+
+def probe(scope: Scope) -> Leaf:
+    """The leaf that asks for the joint of these variables."""
+    return Leaf(Kind.PROBE, scope, _NO_ENTRIES)
+
+
+_NO_ENTRIES = np.zeros(0)

@@ -1,0 +1,136 @@
+"""Question → Problem, without what cannot matter: barren variables, impossible states, parts cut off."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from bncompile.model.evidence import Finding
+from bncompile.model.rules import Array
+from bncompile.model.valuation import Valuation
+from bncompile.planning.lowering import GRAIN, lower
+from bncompile.planning.problem import Kind, Leaf, Problem, probe
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """The joint of each group of targets, given the findings and whatever a call says of the inputs."""
+
+    valuation: Valuation
+    targets: Sequence[Sequence[str]]
+    findings: Mapping[str, Finding]
+    inputs: Sequence[str] = field(default=())
+
+    @property
+    def variables(self) -> list[str]:
+        """All that it mentions."""
+        return [*(name for group in self.targets for name in group), *self.findings, *self.inputs]
+
+
+class Contradiction(Exception):
+    """The findings have probability zero. Public calls turn this into `ImpossibleEvidence`."""
+
+
+def pose(question: Question, grain: int = GRAIN) -> Problem:
+    """The sum of products that answers a question. With no targets, its one probe has no variables."""
+    nodes = question.valuation.net.ancestry(question.variables)
+    variables, tables = lower(nodes, question.valuation, grain)
+    numbers = {node.name: number for number, node in enumerate(nodes)}
+    kept = [variable.kept for variable in variables]
+    for name, finding in question.findings.items():
+        kept[numbers[name]] = finding.weights != 0
+        if not kept[numbers[name]].any():
+            raise Contradiction
+        if finding.weights.dtype != bool:
+            tables.append(Leaf(Kind.FIXED, (numbers[name],), finding.weights, name))
+    _rule_out_states(tables, kept)
+    for name in question.inputs:
+        tables.append(Leaf(Kind.INPUT, (numbers[name],), np.arange(len(kept[numbers[name]])), name))
+
+    sizes = [int(np.count_nonzero(mask)) for mask in kept]
+    targets = [tuple(numbers[name] for name in group) for group in question.targets or [()]]
+    leaves = [_restricted(table, kept, sizes) for table in tables]
+    leaves = [leaf for leaf in leaves if leaf.scope or leaf.varies or leaf.entries != 1]
+    leaves += [probe(tuple(variable for variable in target if sizes[variable] > 1)) for target in targets]
+    return Problem([v._replace(kept=mask) for v, mask in zip(variables, kept)], sizes, leaves, targets)
+
+
+def set_aside(problem: Problem, can_wait: bool = False) -> tuple[Problem, Problem]:
+    """The part that the probes need, and the part that only scales their results.
+
+    With `can_wait`, a part is set aside only if it has no zeros, and so cannot make the evidence impossible.
+    """
+    needed: list[Leaf] = []
+    aside: list[Leaf] = []
+    probes = [leaf for leaf in problem.leaves if leaf.kind is Kind.PROBE]
+    for part in connected_parts(problem.leaves):
+        is_needed = any(leaf.kind is Kind.PROBE or (can_wait and not leaf.entries.all()) for leaf in part)
+        (needed if is_needed else aside).extend(leaf for leaf in part if leaf.kind is not Kind.PROBE)
+    return replace(problem, leaves=needed + probes), replace(
+        problem, leaves=[*aside, probe(())], targets=[()]
+    )
+
+
+def connected_parts(leaves: Sequence[Leaf], through: Collection[int] | None = None) -> Iterable[list[Leaf]]:
+    """The leaves in groups that share no variable, or none of the variables in `through`."""
+    mentions = _mentions(leaves)
+    unseen = [True] * len(leaves)
+    for start in range(len(leaves)):
+        if unseen[start]:
+            unseen[start] = False
+            part = [start]
+            for position in part:
+                for variable in leaves[position].scope:
+                    if through is None or variable in through:
+                        for neighbour in mentions.pop(variable, ()):
+                            if unseen[neighbour]:
+                                unseen[neighbour] = False
+                                part.append(neighbour)
+            yield [leaves[position] for position in sorted(part)]
+
+
+def _mentions(leaves: Sequence[Leaf]) -> dict[int, list[int]]:
+    mentions = defaultdict(list)
+    for position, leaf in enumerate(leaves):
+        for variable in leaf.scope:
+            mentions[variable].append(position)
+    return mentions
+
+
+def _rule_out_states(tables: Sequence[Leaf], kept: list[Array]) -> None:
+    """Strike from `kept` each state for which some table has only zeros, until none is left to strike."""
+    sparse = [table._replace(entries=table.entries != 0) for table in tables if not table.entries.all()]
+    mentions = _mentions(sparse)
+    sizes = {variable: np.count_nonzero(kept[variable]) for variable in mentions}
+    waiting, is_waiting = deque(range(len(sparse))), [True] * len(sparse)
+    while waiting:
+        position = waiting.popleft()
+        _, scope, support, _ = sparse[position]
+        for axis, variable in enumerate(scope):
+            if sizes[variable] < support.shape[axis]:
+                support = support & kept[variable].reshape(-1, *[1] * (len(scope) - axis - 1))
+        for variable in scope:
+            support = support.reshape(len(kept[variable]), -1)
+            possible = support.any(axis=1)
+            if (size := np.count_nonzero(possible)) < sizes[variable]:
+                if not size:
+                    raise Contradiction
+                kept[variable], sizes[variable] = possible, size
+                for neighbour in mentions[variable]:
+                    if not is_waiting[neighbour]:
+                        is_waiting[neighbour] = True
+                        waiting.append(neighbour)
+            support = support.any(axis=0)
+        is_waiting[position] = False
+
+
+def _restricted(leaf: Leaf, kept: Sequence[Array], sizes: Sequence[int]) -> Leaf:
+    entries = leaf.entries
+    for axis, variable in enumerate(leaf.scope):
+        if sizes[variable] < entries.shape[axis]:
+            entries = entries.compress(kept[variable], axis)
+    if entries is leaf.entries and 1 not in entries.shape:
+        return leaf
+    scope = tuple([variable for variable in leaf.scope if sizes[variable] > 1])
+    return Leaf(leaf.kind, scope, entries.squeeze(), leaf.name)

@@ -1,0 +1,89 @@
+"""Make a plan fit in memory by fixing a few variables and looping over their states."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+from bncompile.errors import QueryError
+from bncompile.planning.cost import TRAFFIC
+from bncompile.planning.plan import Plan
+from bncompile.planning.portfolio import too_complex
+
+Memory = int | float | str | None
+"""Bytes, or a text such as "2GB". None is a quarter of the machine's memory."""
+
+ALWAYS_FITS = 2**28
+MOST_SECONDS = 600
+PRODUCT_SECONDS = 1e-10
+STEP_SECONDS = 2e-5
+"""What Python spends on a step, however small."""
+
+
+class Sliced(NamedTuple):
+    """A plan to run once for each combination of states of these variables."""
+
+    plan: Plan
+    variables: tuple[int, ...] = ()
+
+
+def fit(plan: Plan, memory: Memory = None, slowness: float = 1, entry_bytes: int = 8) -> Sliced:
+    """The plan, sliced as far as memory demands. Raises `TooComplex` if it would then take too long."""
+    limit = _bytes(memory, peak_entries(plan) * entry_bytes)
+    one_slice, sliced = plan, []
+    while True:
+        if seconds(one_slice, slowness) * plan.problem.size(sliced) > MOST_SECONDS:
+            raise too_complex(
+                f"the best plan found takes {float(sum(plan.products)):.1e} multiplications, "
+                f"and its largest table has {float(max(plan.entries)):.1e} entries"
+                + (f", which must be sliced to fit in {limit:,} bytes" if sliced else "")
+            )
+        if peak_entries(one_slice) * entry_bytes <= limit:
+            break
+        sliced.append(_busiest_variable(one_slice, limit))
+        sizes = [1 if variable in sliced else size for variable, size in enumerate(plan.problem.sizes)]
+        one_slice = Plan(replace(plan.problem, sizes=sizes), plan.merges)
+    results = sum(math.prod(len(plan.problem.variables[v].kept) for v in t) for t in plan.problem.targets)
+    if 2 * results * entry_bytes > _bytes(memory, 2 * results * entry_bytes):
+        raise too_complex(f"the answer itself has {float(results):.1e} entries")
+    return Sliced(plan, tuple(sliced))
+
+
+def seconds(plan: Plan, slowness: float = 1) -> float:
+    """Roughly how long the plan takes on dense tables. It is worked out, never timed, so that plans repeat."""
+    passes = 3 if plan.probes[-1] > 1 else 1
+    arithmetic = sum(plan.products) + 2 * TRAFFIC * sum(plan.entries)
+    return passes * (arithmetic * slowness * PRODUCT_SECONDS + STEP_SECONDS * len(plan.merges))
+
+
+def peak_entries(plan: Plan) -> int:
+    """A step holds two operands, their transposes and a result; a reverse pass needs all the tables kept."""
+    made = plan.entries[len(plan.problem.leaves) :]
+    largest = sorted(made)[-8:]
+    return 3 * max(made, default=0) + sum(made if plan.probes[-1] > 1 else largest)
+
+
+def _busiest_variable(plan: Plan, limit: int) -> int:
+    """The variable that lies in most of the memory."""
+    load: Counter[int] = Counter()
+    for scope, entries in zip(plan.scopes, plan.entries):
+        load.update({variable: entries for variable in sorted(scope) if plan.problem.sizes[variable] > 1})
+    if not load:
+        raise too_complex(f"no plan fits in {limit:,} bytes")
+    return load.most_common(1)[0][0]
+
+
+def _bytes(memory: Memory, needed: int) -> int:
+    if memory is None:
+        if needed <= ALWAYS_FITS:
+            return ALWAYS_FITS
+        import psutil
+
+        return psutil.virtual_memory().total // 4
+    size = re.fullmatch(r"\s*(\d+\.?\d*(?:e\+?\d\d?)?)\s*(?:([kmgt])(i?))?b?\s*", str(memory).lower())
+    if not size or not float(size[1]):
+        raise QueryError(
+            f'memory must be a positive number of bytes, or a text such as "2GB", not {memory!r}'
+        )
+    return int(float(size[1]) * (1024 if size[3] else 1000) ** " kmgt".index(size[2] or " "))
