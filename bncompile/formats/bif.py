@@ -7,17 +7,18 @@ from functools import partial
 from itertools import accumulate
 
 from bncompile.formats import parametric
-from bncompile.formats.keyed import KeyedRows, each_row, plain_rows, row_order
-from bncompile.formats.numbers import all_distributions, child_slowest, warn_of_dialect
+from bncompile.formats.keyed import KeyedRows, row_order, written_rows
+from bncompile.formats.kinds import refusal
+from bncompile.formats.layouts import all_distributions, child_slowest
+from bncompile.formats.notices import warn_of_dialect
 from bncompile.formats.scanner import C_COMMENT, Scanner, Syntax, unquote
 from bncompile.formats.source import Source
-from bncompile.model.building import Blame, Family, Heading, Variable, families
+from bncompile.model.building import Blame, Family, Variable, families
 from bncompile.model.network import Network, Parameter
 from bncompile.model.rules import Array, Table
 
 STRING = r'"[^"\n]*+"'
 SYNTAX = Syntax(STRING, C_COMMENT, word=r'[^\s,;|(){}"]++', comment_marks=("/",))
-KEYWORD = re.compile(r"[A-Za-z]\w*+")
 TITLE = re.compile(rf'(?:{STRING}|[^{{}};"])*+')
 TYPE = re.compile(rf'discrete\s*+\[\s*+([0-9]{{1,9}})\s*+\]\s*+\{{((?:{STRING}|[^{{}}";]++)*+)\}}')
 PROPERTY = re.compile(rf'property\b((?:{STRING}|"[^"]*+"(?=\s*+;)|[^;\n])*+);?')
@@ -43,18 +44,18 @@ def read(source: Source) -> Network:
     parameters: dict[str, Parameter] = {}
     while not scanner.at_end():
         blame = scanner.here()
-        keyword = scanner.take(KEYWORD, "'variable' or 'probability'")[0]
+        keyword = scanner.keyword("'variable' or 'probability'")
         if keyword == "variable":
             variables.append(_variable(scanner, blame))
         elif keyword == "probability":
-            headings.append(read_heading(scanner, blame))
+            headings.append(scanner.heading(blame))
             bodies[headings[-1].child] = _body(scanner)
         elif keyword == "parameter":
             parameter = parametric.read_parameter(scanner, PROPERTY)
             if parameters.setdefault(parameter.name, parameter) is not parameter:
                 raise blame(f"the parameter {parameter.name} is declared twice")
         elif keyword in ("decision", "utility"):
-            raise blame(f"an influence diagram is not a Bayesian network: it has a {keyword} node")
+            raise blame(refusal(keyword, scanner.name()))
         else:
             _skip_block(scanner)
         scanner.accept(";")
@@ -64,15 +65,6 @@ def read(source: Source) -> Network:
         if name not in tables:
             tables[name] = _keyed_table(source, family, bodies[name], parameters)
     return Network((family.node(tables[name]) for name, family in found.items()), parameters.values())
-
-
-def read_heading(scanner: Scanner, blame: Blame) -> Heading:
-    """`( child | parents )`, where the bar and the commas are optional."""
-    scanner.expect("(")
-    child = scanner.name("a variable")
-    if not scanner.accept("|"):
-        scanner.accept(",")
-    return Heading(child, scanner.names(")"), blame)
 
 
 def _skip_block(scanner: Scanner) -> None:
@@ -94,7 +86,7 @@ def _variable(scanner: Scanner, blame: Blame) -> Variable:
         if states or not scanner.accept("type"):
             raise scanner.expected("'property' or '}'" if states else "'type'")
         if scanner.sees("continuous"):
-            raise at(f"{name} is a continuous variable; only discrete ones are supported")
+            raise at(refusal("continuous", name))
         count, listed = scanner.take(TYPE, "'discrete [ count ] { states }'").groups()
         states = _labels(listed, int(count))
         if len(states) != int(count):
@@ -174,16 +166,14 @@ def _keyed_table(source: Source, family: Family, body: Body, known: Mapping[str,
     else:
         parts = [row.partition(")") for row in body.rows]
     default = [body.whole["default"]] if "default" in body.whole else []
+    offsets = body.offsets + [offset for offset, _ in default]
     rows = KeyedRows(
-        source,
-        offsets=body.offsets + [offset for offset, _ in default],
         labels=[_labels(labels[1:], count) for labels, _, _ in parts],
         texts=[text for _, _, text in parts] + [text for _, text in default],
+        blame=lambda written: partial(source.error, offsets[written]),
     )
     order = row_order(family, rows, list(family.parents.values()))
-    entries = plain_rows(family, rows)
-    if entries is None:
-        entries = each_row(family, rows, partial(parametric.read_entries, known=known))
+    entries = written_rows(family, rows, partial(parametric.read_entries, known=known))
     return parametric.table(family, entries[order], known, lambda row: rows.blame(order[row]))
 
 

@@ -1,17 +1,17 @@
-"""Load and save networks: which format a file is in, and how its bytes become text."""
+"""Load and save networks, each by the module for its format."""
 
 import gzip
 import os
 import re
-import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 
-from bncompile.errors import ModelError, QueryError, listing
-from bncompile.formats.limits import MOST_BYTES
+from bncompile.errors import Error, ModelError, QueryError, listing
+from bncompile.formats.output import atomic_output
 from bncompile.formats.scanner import C_COMMENT
 from bncompile.formats.source import Source
+from bncompile.formats.text import decode, read_bytes
 from bncompile.model.network import Network
 
 FORMAT_OF_SUFFIX = {
@@ -30,6 +30,8 @@ FORMAT_OF_SUFFIX = {
     ".dnet": "netica",
 }
 """Each format is the module of that name, imported when it is needed."""
+WRITERS = ("language", "bif", "xmlbif", "hugin", "xdsl", "uai")
+XML_ROOTS = {"BIF": "xmlbif", "smile": "xdsl"}
 
 OPENINGS = {
     "bif": r'(?:network|variable)\s++(?:"[^"\n]*+"\s*+|[^{}|~=\n"]*+\s*+)\{',
@@ -38,6 +40,7 @@ OPENINGS = {
     "hugin": r"(?:net|(?:class|(?:discrete\s++|continuous\s++)?node)\s++\w++)\s*+\{",
     "uai": r"(?i:BAYES|MARKOV)\s++[0-9#]",
 }
+"""How a file starts, after its comments, where its suffix says nothing."""
 PREAMBLE = rf"(?:\s++|[%#][^\n]*+|{C_COMMENT})*+"
 XML_OPENING = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*+<"
 
@@ -48,17 +51,19 @@ def load(path: str | os.PathLike[str], *, const: Mapping[str, int] | None = None
     `const` overrides the constants of a `.bn` file.
     """
     name = os.fspath(path)
-    data = read_bytes(name)
-    module = FORMAT_OF_SUFFIX.get(_suffix(name))
-    # Weka saves XMLBIF as .bif, and no other format starts as XML does.
-    if re.match(XML_OPENING, data) and module != "language":
-        from bncompile.formats.xml import read_xml
+    with suppress(MemoryError):
+        return _load(name, const)
+    raise ModelError(f"{name}: there is not enough memory to read the file")
 
-        net = read_xml(name, data)
+
+def _load(name: str, const: Mapping[str, int] | None) -> Network:
+    data = read_bytes(name)
+    # Weka saves XMLBIF as .bif, and no other format starts as XML does.
+    if re.match(XML_OPENING, data):
+        net = _load_xml(name, data)
     else:
         source = decode(name, data)
-        if module in (None, "xmlbif", "xdsl"):
-            module = _format_of_content(source, must_be_foreign=module is not None)
+        module = _text_format(source)
         if module == "language":
             from bncompile.formats.language import parse
 
@@ -69,47 +74,40 @@ def load(path: str | os.PathLike[str], *, const: Mapping[str, int] | None = None
     return net
 
 
-def read_bytes(name: str) -> bytes:
-    """A file's bytes, unpacked if they are gzipped."""
+def save(net: Network, path: str | os.PathLike[str]) -> None:
+    """Write the network in the format of the path's suffix, gzipped if `.gz` follows that.
+
+    The file appears whole or not at all. What the format cannot hold is named in a warning, or refused.
+    """
+    name = os.fspath(path)
+    module = _format_of_suffix(name)
+    if module not in WRITERS:
+        raise Error(f"{name}: the suffix must be .bn, .bif, .xmlbif, .bifxml, .xml, .net, .xdsl or .uai")
+    package = "bncompile.formats" if module == "language" else "bncompile.formats.writers"
+    data = import_module(f"{package}.{module}").write(net).encode()
     try:
-        with open(name, "rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-            chunks, size = [], 0
-            while size <= MOST_BYTES and (chunk := stream.read(2**20)):
-                chunks.append(chunk)
-                size += len(chunk)
-    except EOFError:
-        raise ModelError(f"{name}: the gzipped file is cut off") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise ModelError(f"{name}: the gzipped file is corrupt: {error}") from None
+        with atomic_output(name) as file:
+            file.write(gzip.compress(data, 6, mtime=0) if name.lower().endswith(".gz") else data)
     except OSError as error:
-        raise ModelError(f"{name}: cannot read the file: {error.strerror}") from None
-    if size > MOST_BYTES:
-        raise ModelError(f"{name}: the file holds more than the limit of {MOST_BYTES >> 20} MiB")
-    return b"".join(chunks)
+        raise Error(f"{name}: cannot write the file: {error.strerror}") from error
 
 
-def decode(name: str, data: bytes) -> Source:
-    """The text of a file, with any kind of line ending as a line feed."""
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if best is None:
-        raise ModelError(f"{name}: the file is not text in UTF-8, UTF-16 or Windows-1252")
-    text = str(best)
-    if not text or text.isspace():
-        raise ModelError(f"{name}: the file is empty")
-    return Source(name, text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
+def _format_of_suffix(name: str) -> str | None:
+    return FORMAT_OF_SUFFIX.get(os.path.splitext(name.lower().removesuffix(".gz"))[1])
 
 
-def _suffix(name: str) -> str:
-    return Path(name.lower().removesuffix(".gz")).suffix
-
-
-def _format_of_content(source: Source, must_be_foreign: bool) -> str:
-    for module, opening in OPENINGS.items():
-        if re.match(PREAMBLE + opening, source.text):
-            return module
-    if must_be_foreign:
+def _text_format(source: Source) -> str:
+    by_suffix = _format_of_suffix(source.name)
+    if by_suffix in XML_ROOTS.values():
         raise source.error(0, "syntax error: expected XML")
-    return "language"
+    by_content = (module for module, opening in OPENINGS.items() if re.match(PREAMBLE + opening, source.text))
+    return by_suffix or next(by_content, "language")
+
+
+def _load_xml(name: str, data: bytes) -> Network:
+    from bncompile.formats import xml
+
+    root = xml.parse(name, data)
+    if root.tag not in XML_ROOTS:
+        raise xml.place(name, root)(f"unsupported schema: expected <BIF> or <smile>, found <{root.tag}>")
+    return import_module(f"bncompile.formats.{XML_ROOTS[root.tag]}").read(name, root)

@@ -1,29 +1,30 @@
-"""Tables whose rows are labelled with their parents' states, in any order, as in BIF and DSC."""
+"""Tables whose rows are labelled with their parents' states, in any order, as in BIF."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from bncompile.errors import suggestion
 from bncompile.formats.numbers import floats, read_numbers
-from bncompile.formats.source import Source
 from bncompile.model.building import Blame, Family
-from bncompile.model.rules import Array
+from bncompile.model.rules import Array, Table
 
 
 class KeyedRows(NamedTuple):
     """Rows as they stand in the file. One more text than there are labels is the default row."""
 
-    source: Source
-    offsets: Sequence[int]
     labels: Sequence[Sequence[str]]
     texts: Sequence[str]
+    blame: Callable[[int], Blame]
+    """The place of a row, given its position among these."""
 
-    def blame(self, written: int) -> Blame:
-        """The place of a row, given its position in the file."""
-        return partial(self.source.error, self.offsets[written])
+
+def keyed_table(family: Family, rows: KeyedRows, labels_of: Sequence[Sequence[str]]) -> Table:
+    """The table that rows of plain numbers make."""
+    order = row_order(family, rows, labels_of)
+    return family.table(written_rows(family, rows)[order], lambda row: rows.blame(order[row]))
 
 
 def row_order(family: Family, rows: KeyedRows, labels_of: Sequence[Sequence[str]]) -> Array:
@@ -31,8 +32,9 @@ def row_order(family: Family, rows: KeyedRows, labels_of: Sequence[Sequence[str]
     count = len(rows.labels)
     if set(map(len, rows.labels)) - {len(labels_of)}:
         written = next(i for i, labels in enumerate(rows.labels) if len(labels) != len(labels_of))
+        named = len(rows.labels[written])
         raise rows.blame(written)(
-            f"the row names {len(rows.labels[written])} states, but {family.name} has {len(labels_of)} parents"
+            f"the row names {named} states, but {family.name} has {len(labels_of)} parents"
         )
     positions = [0] * count
     for parent, known, column in zip(family.parents, labels_of, zip(*rows.labels)):
@@ -53,23 +55,12 @@ def row_order(family: Family, rows: KeyedRows, labels_of: Sequence[Sequence[str]
     return order
 
 
-def plain_rows(family: Family, rows: KeyedRows) -> Array | None:
-    """The written rows as floats, or None unless each is the right count of plain numbers."""
-    # Large tables repeat a few rows many times over.
-    distinct = {text: i for i, text in enumerate(dict.fromkeys(rows.texts))}
-    words = " ; ".join([*distinct, ""]).replace(",", " ").split()
-    width = len(family.states)
-    if len(words) != len(distinct) * (width + 1):
-        return None
-    del words[width :: width + 1]  # A row of another length leaves a semicolon among the numbers.
-    try:
-        return floats(words).reshape(-1, width)[[distinct[text] for text in rows.texts]]
-    except ValueError:
-        return None
-
-
-def each_row(family: Family, rows: KeyedRows, read: Callable[[str, Blame], Array] = read_numbers) -> Array:
-    """The written rows, read one by one, so that a mistake is found in its row."""
+def written_rows(
+    family: Family, rows: KeyedRows, read: Callable[[str, Blame], Array] = read_numbers
+) -> Array:
+    """The rows' entries, in the file's order. `read` takes over where they are not all plain numbers."""
+    with suppress(ValueError):
+        return _in_bulk(rows.texts, len(family.states))
     entries = []
     for written, text in enumerate(rows.texts):
         entries.append(row := read(text, rows.blame(written)))
@@ -78,3 +69,13 @@ def each_row(family: Family, rows: KeyedRows, read: Callable[[str, Blame], Array
                 f"the row has {len(row)} numbers, but {family.name} has {len(family.states)} states"
             )
     return np.array(entries)
+
+
+def _in_bulk(texts: Sequence[str], width: int) -> Array:
+    # Large tables repeat a few rows many times over.
+    distinct = {text: i for i, text in enumerate(dict.fromkeys(texts))}
+    words = " ; ".join([*distinct, ""]).replace(",", " ").split()
+    if words[width :: width + 1] != [";"] * len(distinct):
+        raise ValueError
+    del words[width :: width + 1]
+    return floats(words).reshape(-1, width)[[distinct[text] for text in texts]]

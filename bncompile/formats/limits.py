@@ -2,7 +2,12 @@
 
 MOST_BYTES = 256 * 2**20
 """After unpacking."""
-MOST_NESTING = 100
-"""Of blocks, and of the operations in one entry."""
+MOST_GROWTH = 100
+"""Of a gzipped file, once it has grown past `SAFE_BYTES`."""
+SAFE_BYTES = 32 * 2**20
+MOST_ENTRY_LENGTH = 10_000
+"""Of one expression in parametric BIF."""
+MOST_NESTING = 30
+"""Of the brackets and signs in such an expression."""
 MOST_STATES = 1_000_000
 """Of all variables together, where a file gives only their number."""

@@ -1,12 +1,10 @@
-"""Lists of numbers: reading them in bulk, and the orders in which formats lay out a table."""
+"""Read lists of numbers in bulk."""
 
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from bncompile.model.building import Blame, Family
-from bncompile.model.rows import faulty_rows
+from bncompile.model.building import Blame
 from bncompile.model.rules import Array
 
 
@@ -32,11 +30,11 @@ def checked_floats(words: Sequence[str], blame: Blame) -> Array:
     except ValueError:
         while len(words) > 1:
             first, second = words[: len(words) // 2], words[len(words) // 2 :]
-            words = second if are_numbers(first) else first
+            words = second if _are_numbers(first) else first
         raise blame(f"expected a finite number, found {words[0][:30]!r}") from None
 
 
-def are_numbers(words: Sequence[str]) -> bool:
+def _are_numbers(words: Sequence[str]) -> bool:
     try:
         floats(words)
     except ValueError:
@@ -44,23 +42,6 @@ def are_numbers(words: Sequence[str]) -> bool:
     return True
 
 
-def child_slowest(family: Family, numbers: Array) -> Array:
-    """The rows of a table whose axes are: the child, then the parents."""
-    return family.rows(numbers).reshape(len(family.states), -1).T
-
-
-def first_parent_fastest(family: Family, rows: Array) -> Array:
-    """Rows in which the first parent runs fastest, put in the standard order."""
-    # One-state parents move nothing, and there may be more of them than numpy has axes.
-    sizes = [size for size in reversed(family.sizes) if size > 1]
-    return rows[np.arange(len(rows)).reshape(sizes).T.ravel()]
-
-
-def all_distributions(tables: Iterable[Array]) -> bool:
-    """Whether every row of every table sums to 1."""
-    return not any(faulty_rows(rows).size for rows in tables)
-
-
-def warn_of_dialect(file: str, layout: str) -> None:
-    """Say that a dialect's layout has replaced the format's own."""
-    warnings.warn(f"{file}: the tables were read {layout}, against the format's own order", stacklevel=2)
+def numbered(count: int) -> tuple[str, ...]:
+    """Names for things that a file only counts."""
+    return tuple(map(str, range(count)))

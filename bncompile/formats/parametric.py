@@ -33,9 +33,9 @@ def read_entries(text: str, blame: Blame, known: Mapping[str, Parameter]) -> Arr
     try:
         return floats(text.replace(",", " ").split())
     except ValueError:
-        from bncompile.formats.arithmetic import parse_entries
+        from bncompile.formats.entries import parse_entry
 
-        return np.array(parse_entries(text, blame, known), dtype=object)
+        return np.array([parse_entry(entry, blame, known) for entry in text.split(",")], dtype=object)
 
 
 def table(

@@ -8,12 +8,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from bncompile.errors import ModelError
 from bncompile.formats.source import Source
-from bncompile.model.building import Blame
+from bncompile.model.building import Blame, Heading
 
 C_COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
+KEYWORD = re.compile(r"[A-Za-z_]\w*+")
 SPACE = re.compile(r"\s*+")
 NEXT_TOKEN = re.compile(r"\w{1,30}|.")
 
@@ -28,13 +30,21 @@ class Syntax:
     comment_marks: tuple[str, ...]
 
 
+class Field(NamedTuple):
+    """The text of an attribute's value."""
+
+    text: str
+    blame: Blame
+
+
 class Scanner:
     """Always stands at the start of a token, or at the end. Comments have been blanked in `text`."""
 
     def __init__(self, source: Source, syntax: Syntax) -> None:
-        self.source, self.syntax = source, syntax
+        self.source = source
         self.text = _blank_comments(source, syntax)
         self._name = re.compile(f"{syntax.string}|{syntax.word}")
+        self._landmark = re.compile(f"{syntax.string}|[{{}};]")
         self.move_to(0)
 
     def move_to(self, offset: int) -> None:
@@ -72,6 +82,10 @@ class Scanner:
             return found
         raise self.expected(what)
 
+    def keyword(self, what: str) -> str:
+        """The word that starts a block or an attribute."""
+        return self.take(KEYWORD, what)[0]
+
     def name(self, what: str = "a name") -> str:
         """A bare word, or a string without its quotes."""
         return unquote(self.take(self._name, what)[0])
@@ -83,6 +97,14 @@ class Scanner:
             names.append(self.name(f"a name or {closer!r}"))
             self.accept(",")
         return tuple(names)
+
+    def heading(self, blame: Blame) -> Heading:
+        """`( child | parents )`, where the bar and the commas are optional."""
+        self.expect("(")
+        child = self.name("a variable")
+        if not self.accept("|"):
+            self.accept(",")
+        return Heading(child, self.names(")"), blame)
 
     def block(self) -> Iterator[Blame]:
         """Enter the braces and yield the place of each statement, which the caller must pass."""
@@ -103,9 +125,18 @@ class Scanner:
         start = self.offset
         return self.text[start : self._pass_to(";")]
 
+    def field(self) -> Field:
+        """A `value`, with its place."""
+        blame = self.here()
+        return Field(self.value().rstrip(), blame)
+
+    def words(self, field: Field) -> tuple[str, ...]:
+        """The names in a field, whatever brackets and commas lie between them."""
+        return tuple(map(unquote, self._name.findall(field.text)))
+
     def _pass_to(self, closer: str) -> int:
         depth = 0
-        for mark in re.compile(f"{self.syntax.string}|[{{}};]").finditer(self.text, self.offset):
+        for mark in self._landmark.finditer(self.text, self.offset):
             if mark[0] == closer and not depth:
                 self.move_to(mark.end())
                 return mark.start()

@@ -5,11 +5,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bncompile.errors import ModelError, listing, suggestion
 from bncompile.model.network import Network, Node, find_cycle
@@ -67,14 +68,14 @@ class Family:
             given.append(f"{parent}={states[state]}")
         return f"P({self.name} | {listing(reversed(given))})" if given else f"P({self.name})"
 
-    def rows(self, numbers: Array) -> Array:
-        """A flat list of the table's numbers, cut into rows."""
-        rows, columns = self.shape
-        if numbers.size != rows * columns:
+    def rows(self, numbers: Array, count: int | None = None) -> Array:
+        """A flat list of numbers cut into rows: this many, or by default the whole table's."""
+        needed = (count or self.shape[0]) * len(self.states)
+        if numbers.size != needed:
             raise self.blame(
-                f"wrong table size: {self.name} has {numbers.size:,} numbers where {rows * columns:,} are needed"
+                f"wrong table size: {self.name} has {numbers.size:,} numbers where {needed:,} are needed"
             )
-        return numbers.reshape(rows, columns)
+        return numbers.reshape(-1, len(self.states))
 
     def table(self, entries: Array, blame_row: Callable[[int], Blame] | None = None) -> Table:
         """The rule for rows of floats, each of which must be a distribution."""
@@ -86,6 +87,49 @@ class Family:
     def node(self, rule: Rule) -> Node:
         """The finished variable."""
         return Node(self.name, self.states, tuple(self.parents), rule)
+
+
+def from_tables(
+    states: Mapping[str, Iterable[object]],
+    parents: Mapping[str, Iterable[str]] | None = None,
+    tables: Mapping[str, ArrayLike] | None = None,
+) -> Network:
+    """A network from each variable's states, its parents (none if left out) and its table.
+
+    A table has an axis for each parent, in order, and a last one for the variable. Or it has a row for
+    each combination of the parents' states, last parent fastest. States are named by their `str`.
+    """
+    parents, tables = parents or {}, tables or {}
+    for name in (*states, *parents, *tables):
+        if not isinstance(name, str):
+            raise ModelError(f"a variable is named by a string, not by {name!r}")
+    variables = [Variable(name, _names(states[name], f"states of {name}"), ModelError) for name in states]
+    headings = [
+        Heading(name, _names(parents.get(name, ()), f"parents of {name}"), ModelError)
+        for name in (*tables, *(name for name in parents if name not in states))
+    ]
+    found = families(variables, headings, ModelError)
+    return Network(
+        family.node(family.table(_given_rows(family, tables[name]))) for name, family in found.items()
+    )
+
+
+def _names(names: Iterable[object], what: str) -> tuple[str, ...]:
+    if isinstance(names, str | Set) or not isinstance(names, Iterable):
+        raise ModelError(f"the {what} must be a list, not {names!r}")
+    return tuple(map(str, names))
+
+
+def _given_rows(family: Family, table: ArrayLike) -> Array:
+    try:
+        entries = np.asarray(table).astype(float, casting="same_kind" if np.iscomplexobj(table) else "unsafe")
+    except (TypeError, ValueError, OverflowError):
+        raise ModelError(f"the table of {family.name} is not an array of real numbers") from None
+    full_shape = (*family.sizes, len(family.states))
+    if entries.shape not in (full_shape, family.shape):
+        shapes = " or ".join(map(str, dict.fromkeys([full_shape, family.shape])))
+        raise ModelError(f"the table of {family.name} has the shape {entries.shape}, not {shapes}")
+    return entries.reshape(family.shape)
 
 
 def families(variables: Sequence[Variable], headings: Sequence[Heading], blame: Blame) -> dict[str, Family]:

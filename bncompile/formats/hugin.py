@@ -1,0 +1,136 @@
+"""Read Hugin's NET language."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+import numpy as np
+
+from bncompile.formats.kinds import refusal
+from bncompile.formats.layouts import first_parent_fastest, order_matters
+from bncompile.formats.notices import warn_of_dialect
+from bncompile.formats.numbers import numbered, read_numbers
+from bncompile.formats.scanner import Field, Scanner, Syntax
+from bncompile.formats.source import Source
+from bncompile.model.building import Blame, Family, Variable, families
+from bncompile.model.network import Network
+from bncompile.model.rows import faulty_rows
+from bncompile.model.rules import Array
+
+# A backslash escapes a quote, except at the end of an attribute: not every program escapes its paths.
+STRING = r'"(?:[^"\\]++|\\(?!";\n)[\s\S]|\\)*+"?'
+SYNTAX = Syntax(STRING, comment=r"%[^\n]*+", word=r'[^\s,;|(){}"]++', comment_marks=("%",))
+CLASS = re.compile(r"class\s++\w++")
+ATTRIBUTE = re.compile(r'([^\s=;(){}"]++)\s*+=')
+AGRUM_VERSION = re.compile(r'"aGrUM ([0-9]{1,9})\.([0-9]{1,9})\.([0-9]{1,9})')
+FIRST_ROW_COMMENT = re.compile(r"%[ \t]*+([^\s=]++)=")
+
+
+def read(source: Source) -> Network:
+    """The network in a NET file, or in one class that has no instances."""
+    scanner = Scanner(source, SYNTAX)
+    variables, headings = [], []
+    header: dict[str, Field] = {}
+    potentials: dict[str, tuple[Mapping[str, Field], slice]] = {}
+    for blame in _statements(scanner):
+        start = scanner.offset
+        if attribute := scanner.match(ATTRIBUTE):
+            header[attribute[1]] = scanner.field()
+            continue
+        keyword = scanner.keyword("'node' or 'potential'")
+        if keyword == "discrete":
+            keyword = scanner.keyword("'node'")
+        if keyword == "net":
+            header |= _attributes(scanner)
+        elif keyword == "node":
+            variables.append(Variable(scanner.name(), _states(scanner, _attributes(scanner)), blame))
+        elif keyword == "potential":
+            headings.append(heading := scanner.heading(blame))
+            if heading.parents and "|" not in scanner.text[start : scanner.offset]:
+                raise blame("a potential is for one node: expected '|' before its parents")
+            potentials[heading.child] = _attributes(scanner), slice(start, scanner.offset)
+        else:
+            if keyword == "continuous":
+                scanner.keyword("'node'")
+            raise blame(refusal(keyword, scanner.name()))
+
+    nodes, reordered = [], False
+    for name, family in families(variables, headings, scanner.here()).items():
+        attributes, span = potentials[name]
+        rows = _rows(family, attributes)
+        if _from_early_agrum(header) and _runs_first_parent_fastest(family, rows, source.text[span]):
+            rows, reordered = first_parent_fastest(family, rows), True
+        nodes.append(family.node(family.table(rows)))
+    if reordered:
+        warn_of_dialect(source.name, "with the first parent fastest, as early aGrUM wrote them")
+    return Network(nodes)
+
+
+def _statements(scanner: Scanner) -> Iterator[Blame]:
+    """The place of each statement, at the top of the file or in its class."""
+    classes = 0
+    while not scanner.at_end():
+        blame = scanner.here()
+        if scanner.match(CLASS):
+            if (classes := classes + 1) > 1:
+                raise blame("class instances are not supported: the file has several classes")
+            yield from scanner.block()
+        elif not scanner.accept(";"):
+            yield blame
+
+
+def _attributes(scanner: Scanner) -> dict[str, Field]:
+    attributes: dict[str, Field] = {}
+    for blame in scanner.block():
+        name = scanner.take(ATTRIBUTE, "'attribute = value;'")[1]
+        if name in attributes and name in ("states", "data"):
+            raise blame(f"a second {name!r} in one block")
+        attributes[name] = scanner.field()
+    return attributes
+
+
+def _states(scanner: Scanner, attributes: Mapping[str, Field]) -> tuple[str, ...]:
+    """The states' labels. Hugin leaves them empty where the node's subtype and values say it all."""
+    labels, values, subtype = (
+        scanner.words(attributes[key]) if key in attributes else ()
+        for key in ("states", "state_values", "subtype")
+    )
+    if any(labels):
+        return labels
+    if subtype == ("boolean",):
+        values = ("false", "true")
+    elif subtype == ("interval",):
+        values = tuple(f"{low} - {high}" for low, high in pairwise(values))
+    return values if len(labels) in (0, len(values)) else numbered(len(labels))
+
+
+def _rows(family: Family, attributes: Mapping[str, Field]) -> Array:
+    """The rows of `data`. They are weights, so those that do not sum to 1 are divided by their sums."""
+    if "data" not in attributes:
+        cause = ", and expressions are not supported" if "model_data" in attributes else ""
+        raise family.blame(f"the potential of {family.name} has no data{cause}")
+    rows = family.rows(read_numbers(*attributes["data"], separators="(),"))
+    weighted = faulty_rows(rows)
+    weighted = weighted[(rows[weighted].min(axis=1) >= 0) & rows[weighted].any(axis=1)]
+    with np.errstate(over="ignore"):
+        rows[weighted] /= rows[weighted].sum(axis=1, keepdims=True)
+    return rows
+
+
+def _from_early_agrum(header: Mapping[str, Field]) -> bool:
+    version = AGRUM_VERSION.match(header["software"].text) if "software" in header else None
+    return version is not None and tuple(map(int, version.groups())) < (2, 2, 1)
+
+
+def _runs_first_parent_fastest(family: Family, rows: Array, potential: str) -> bool:
+    """aGrUM has written both orders. In either, a row's comment names the fastest parent first."""
+    if not order_matters(family, rows):
+        return False
+    first, *_, last = family.parents
+    comment = FIRST_ROW_COMMENT.search(potential)
+    if comment is None or comment[1] not in (first, last):
+        raise family.blame(
+            f"the order of the rows of {family.name} is unknown: early aGrUM wrote two orders, "
+            "and the comments that tell them apart are gone; save the network as XMLBIF"
+        )
+    return comment[1] == first

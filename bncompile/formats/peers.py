@@ -1,0 +1,97 @@
+"""Networks to and from the objects of pgmpy, pyAgrum and networkx, each imported when it is needed."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from bncompile.errors import Error, ModelError
+from bncompile.formats.writers.plain import plain_tables
+from bncompile.model.building import from_tables
+from bncompile.model.network import Network
+
+
+def from_pgmpy(model: Any) -> Network:
+    """The network of a pgmpy `DiscreteBayesianNetwork`. Variables and states are named by their `str`."""
+    if not isinstance(model, _peer("pgmpy.models").DiscreteBayesianNetwork):
+        raise ModelError(f"expected a pgmpy DiscreteBayesianNetwork, not a {type(model).__name__}")
+    tabular = _peer("pgmpy.factors.discrete").TabularCPD
+    cpds = {cpd.variable: cpd for cpd in model.get_cpds() if isinstance(cpd, tabular)}
+    for variable in model.nodes:
+        if variable not in cpds:
+            raise ModelError(f"{variable} has no table")
+    if len(set(map(str, cpds))) < len(cpds):
+        raise ModelError("two variables have the same name as text")
+    states = {variable: list(cpds[variable].state_names[variable]) for variable in model.nodes}
+    parents, tables = {}, {}
+    for variable, cpd in cpds.items():
+        given = cpd.variables[1:]
+        if set(given) != set(model.predecessors(variable)):
+            raise ModelError(f"the table of {variable} has other parents than the graph")
+        table = np.moveaxis(np.asarray(cpd.values), 0, -1)
+        for axis, parent in enumerate(given):
+            # Each table keeps its own list of a parent's states, and so its own order.
+            position = {state: i for i, state in enumerate(cpd.state_names[parent])}
+            if position.keys() != set(states[parent]):
+                raise ModelError(f"the tables of {variable} and {parent} name different states of {parent}")
+            table = table.take([position[state] for state in states[parent]], axis)
+        parents[str(variable)], tables[str(variable)] = given, table
+    return from_tables({str(variable): states[variable] for variable in states}, parents, tables)
+
+
+def to_pgmpy(net: Network) -> Any:
+    """The network as a pgmpy `DiscreteBayesianNetwork`."""
+    model = _peer("pgmpy.models").DiscreteBayesianNetwork()
+    tabular = _peer("pgmpy.factors.discrete").TabularCPD
+    model.add_nodes_from(net.variables)
+    for node, rows in plain_tables(net, "pgmpy"):
+        model.add_edges_from([(parent, node.name) for parent in node.parents])
+        states = {name: list(net.states(name)) for name in (node.name, *node.parents)}
+        sizes = [len(states[parent]) for parent in node.parents]
+        model.add_cpds(
+            tabular(node.name, len(node.states), rows.T.copy(), list(node.parents), sizes, state_names=states)
+        )
+    return model
+
+
+def from_pyagrum(model: Any) -> Network:
+    """The network of a pyAgrum `BayesNet`."""
+    if not isinstance(model, _peer("pyagrum").BayesNet):
+        raise ModelError(f"expected a pyAgrum BayesNet, not a {type(model).__name__}")
+    states, parents, tables = {}, {}, {}
+    for node in sorted(model.nodes()):
+        name, cpt = model.variable(node).name(), model.cpt(node)
+        states[name], parents[name] = model.variable(node).labels(), cpt.names[1:]
+        # pyAgrum's axes are its names in reverse.
+        tables[name] = np.moveaxis(cpt.toarray().T, 0, -1)
+    return from_tables(states, parents, tables)
+
+
+def to_pyagrum(net: Network) -> Any:
+    """The network as a pyAgrum `BayesNet`."""
+    agrum = _peer("pyagrum")
+    model = agrum.BayesNet()
+    for name, node in net.nodes.items():
+        model.add(agrum.LabelizedVariable(name, name, list(node.states)))
+    for node, rows in plain_tables(net, "pyAgrum"):
+        for parent in node.parents:
+            model.addArc(parent, node.name)
+        table = rows.reshape(*(len(net.states(parent)) for parent in node.parents), -1)
+        model.cpt(node.name).fillWith(np.moveaxis(table, -1, 0).T.ravel().tolist())
+    return model
+
+
+def to_networkx(net: Network) -> Any:
+    """The structure as a networkx `DiGraph`, with each variable's `states` as an attribute."""
+    graph = _peer("networkx").DiGraph()
+    graph.add_nodes_from((name, {"states": node.states}) for name, node in net.nodes.items())
+    graph.add_edges_from((parent, name) for name, node in net.nodes.items() for parent in node.parents)
+    return graph
+
+
+def _peer(module: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise Error(f"this needs the package {error.name}: pip install 'bncompile[peers]'") from error

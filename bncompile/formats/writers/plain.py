@@ -1,0 +1,61 @@
+"""A network as nothing but names and tables of floats, which is all that other programs hold."""
+
+import heapq
+import re
+from collections.abc import Iterable, Iterator
+from graphlib import TopologicalSorter
+
+from bncompile.errors import ModelError, listing
+from bncompile.formats.notices import warn
+from bncompile.model.network import Network, Node
+from bncompile.model.rules import Array, Logic, NoisyMax
+from bncompile.model.tables import full_table
+
+
+def plain_tables(net: Network, target: str) -> list[tuple[Node, Array]]:
+    """Each variable with its rows, parents first. Warns of what the target cannot hold."""
+    if unset := [name for name, value in net.params.items() if value is None]:
+        raise ModelError(f"{target} holds only numbers, and there is no value for {listing(unset)}; use .bn")
+    tables = [(node, full_table(net, node.name)) for node in _parents_first(net)]
+    if named := [*net.parameters, *net.lets]:
+        warn(f"{target} holds no parameters: {listing(named)} became numbers")
+    if gates := [name for name, node in net.nodes.items() if isinstance(node.rule, Logic | NoisyMax)]:
+        warn(f"{target} gets no gates: {listing(gates)} became full tables")
+    return tables
+
+
+def _parents_first(net: Network) -> Iterator[Node]:
+    """In the order of the declarations, as far as that allows."""
+    names = net.variables
+    position = {name: i for i, name in enumerate(names)}
+    sorter = TopologicalSorter(
+        {position[name]: map(position.__getitem__, net.parents(name)) for name in names}
+    )
+    sorter.prepare()
+    ready: list[int] = []
+    while sorter.is_active():
+        for variable in sorter.get_ready():
+            heapq.heappush(ready, variable)
+        sorter.done(first := heapq.heappop(ready))
+        yield net.nodes[names[first]]
+
+
+def spell_rows(rows: Array, separator: str = " ") -> list[str]:
+    """Each row as text, with every digit."""
+    return [separator.join(map(repr, row)) for row in rows.tolist()]
+
+
+def all_states(net: Network) -> list[str]:
+    return [state for node in net.nodes.values() for state in node.states]
+
+
+def misfits(names: Iterable[str], pattern: str) -> str:
+    """A list, for a message, of the names that do not have this form. Empty if they all do."""
+    fits = re.compile(pattern).fullmatch
+    return listing(repr(name) for name in dict.fromkeys(names) if not fits(name))
+
+
+def require(names: Iterable[str], pattern: str, target: str, rule: str) -> None:
+    """Refuse the names that the target cannot hold: none is ever changed."""
+    if unfit := misfits(names, pattern):
+        raise ModelError(f"{target} cannot hold {unfit}: {rule}")

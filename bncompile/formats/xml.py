@@ -1,0 +1,64 @@
+"""Parse XML safely, and print it, for the formats that are written in it."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from lxml import etree
+
+from bncompile.errors import ModelError
+from bncompile.model.building import Blame
+
+Element: TypeAlias = etree._Element
+
+KNOWN_FAULTS = re.compile(rb"<\?XML [^<>]*+>|<!-(?!-)[^<>]*+>")
+"""JavaBayes' declaration in capitals, and aGrUM's comments with one dash."""
+ENTITIES = "XML entity definitions are not allowed"
+CHARACTERS = r"[^\x00-\x1f\ud800-\udfff\ufffe\uffff]"
+"""Those that a name in XML may have."""
+
+
+def parse(file: str, data: bytes) -> Element:
+    """The root element. No entity is expanded, and no other file is opened."""
+    repaired = KNOWN_FAULTS.sub(lambda fault: b"\n" * fault[0].count(b"\n"), data)
+    # `huge_tree` admits the text of a table of over 10 MB.
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, huge_tree=True)
+    try:
+        root = etree.fromstring(repaired, parser)
+    except etree.XMLSyntaxError as error:
+        line, column = error.position
+        cause = re.sub(r", line \d+, column \d+$", "", error.msg).strip()
+        cause = ENTITIES if "amplification" in cause else f"syntax error: {cause}"
+        raise ModelError(f"{file}:{line}:{column}: {cause}") from None
+    dtd = root.getroottree().docinfo.internalDTD
+    if (dtd is not None and dtd.entities()) or next(root.iter(etree.Entity), None) is not None:
+        raise place(file, root)(ENTITIES)
+    return root
+
+
+def place(file: str, element: Element) -> Blame:
+    """The line of an element."""
+    return lambda message: ModelError(f"{file}:{element.sourceline}: {message}")
+
+
+def children(element: Element) -> Iterator[Element]:
+    """The elements within this one, without its comments."""
+    return element.iterchildren(etree.Element)
+
+
+def text(element: Element) -> str:
+    """All the text within an element, without outer white space."""
+    return (str(element.xpath("string()")) if len(element) else element.text or "").strip()
+
+
+def only(file: str, element: Element, tag: str) -> Element:
+    """The one child with this tag."""
+    found = element.findall(tag)
+    if len(found) != 1:
+        raise place(file, element)(f"expected one <{tag}> in <{element.tag}>, found {len(found)}")
+    return found[0]
+
+
+def serialize(root: Element) -> str:
+    """The text of a document, to be saved as UTF-8."""
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + etree.tostring(root, encoding=str, pretty_print=True)

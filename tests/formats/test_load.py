@@ -1,0 +1,83 @@
+import gzip
+import subprocess
+import sys
+
+import pytest
+from formats.samples import TEXTS, assert_is_sample, bif
+
+from bncompile import ModelError, QueryError, load
+
+every_format = pytest.mark.parametrize("suffix", TEXTS)
+
+
+@every_format
+def test_by_suffix_in_any_case_or_by_content_plain_or_gzipped(read, suffix):
+    data = TEXTS[suffix].encode()
+    for name in (suffix, suffix.upper(), "txt"):
+        assert_is_sample(read(data, name))
+        assert_is_sample(read(gzip.compress(data), f"{name}.GZ"))
+
+
+@every_format
+@pytest.mark.parametrize(
+    ("encoding", "line_end"), [("utf-8", "\r"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
+def test_encodings_and_line_ends(read, suffix, encoding, line_end):
+    assert_is_sample(read(TEXTS[suffix].replace("\n", line_end).encode(encoding), suffix))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_accents(read, encoding):
+    assert read(bif().replace("yes", "größer").encode(encoding), "bif").states("C") == ("größer", "no")
+
+
+@pytest.mark.parametrize("state", ["1≥", "€£", "°bb温£Ω", "🙂"])
+def test_symbols_in_utf8_are_not_taken_for_another_encoding(read, state):
+    text = f"variable A {{ type discrete [1] {{ {state} }}; }} probability (A) {{ table 1; }}"
+    assert read(text, "bif").states("A") == (state,)
+
+
+@every_format
+def test_every_cut_is_refused_with_a_place(read, suffix):
+    text = TEXTS[suffix].rstrip(";\n")
+    for end in range(1, len(text) - 1, 13):
+        with pytest.raises(ModelError, match=rf"file.{suffix}:\d+"):
+            read(text[:end], suffix)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "empty"),
+        (b" \n", "empty"),
+        (gzip.compress(bif().encode())[:-20], "cut off"),
+        (b"\x1f\x8b" + bytes(40), "corrupt"),
+        (bytes(range(256)), "not text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_bytes(read, data, message):
+    with pytest.raises(ModelError, match=f"file.bif: .*{message}"):
+        read(data, "bif")
+
+
+def test_missing_file_and_folder(tmp_path):
+    for path in (tmp_path / "none.bif", tmp_path):
+        with pytest.raises(ModelError, match=f"{path.name}: cannot read"):
+            load(path)
+
+
+def test_const_belongs_to_the_language(tmp_path):
+    (tmp_path / "loop").write_text("const N = 2\nfor i in 1..N { X[i] ~ 0.5 }\n")
+    assert load(tmp_path / "loop", const={"N": 3}).variables == ("X[1]", "X[2]", "X[3]")
+    (tmp_path / "a.bif").write_text(bif())
+    with pytest.raises(QueryError, match="unknown constant 'N'"):
+        load(tmp_path / "a.bif", const={"N": 3})
+
+
+def test_plain_bif_imports_no_heavy_library(tmp_path):
+    (tmp_path / "a.bif").write_text(bif())
+    code = "import sys, bncompile; bncompile.load(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.bif"], text=True).split()
+    assert "bncompile.formats.bif" in modules
+    assert not {"lark", "networkx", "numba", "sympy", "lxml", "xml"} & set(modules)
