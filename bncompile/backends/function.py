@@ -130,8 +130,8 @@ class Function:
         states, values = np.empty((len(evidence), padded), np.int32), np.empty((len(varying), padded))
         for row, (codes, mapping) in zip(states, evidence.values()):
             kernels.recode(codes[start:stop].astype(np.int32), mapping.astype(np.int32), row)
-        for row, column in zip(values, varying.values()):
-            row[:rows] = column[start:stop]
+        for numbers, column in zip(values, varying.values()):
+            numbers[:rows] = column[start:stop]
         states[:, rows:], values[:, rows:] = -1, values[:, rows - 1 : rows]
         spans = [self.prelude.inputs[name] for name in evidence]
         inputs = np.array([(span.start, len(span)) for span in spans], np.int32).reshape(-1, 2)

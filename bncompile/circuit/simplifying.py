@@ -1,5 +1,7 @@
 """The native loops that build a circuit's nodes, as small as they can be made, and drop those not used."""
 
+from typing import Any
+
 import numpy as np
 
 from bncompile.circuit.circuit import ONE, UNIT
@@ -21,12 +23,12 @@ def _number(value: int) -> float:
 
 
 @helper
-def _value(number: float) -> int:
+def _value(number: float) -> Any:
     return np.float64(number).view(np.int64)
 
 
 @helper
-def _sort(keys: Array, others: Array, start: int, stop: int) -> None:
+def _sort(keys: Array, others: Array, start: Any, stop: Any) -> None:
     """Shell sort of pairs, largest first, so that numbers come before nodes."""
     gap = stop - start
     while gap > 1:
@@ -42,7 +44,7 @@ def _sort(keys: Array, others: Array, start: int, stop: int) -> None:
 
 
 @helper
-def _node(store: Store, xs: Array, ys: Array, start: int, stop: int) -> int:
+def _node(store: Store, xs: Array, ys: Array, start: Any, stop: Any) -> int:
     """The value of Σ xs · ys over this range: an existing one if possible. Each y is a node."""
     counts, starts, factors, nodes, heads, links = store
     if stop - start == 1 and xs[start] == ONE:
@@ -72,7 +74,7 @@ def _node(store: Store, xs: Array, ys: Array, start: int, stop: int) -> int:
 
 
 @helper
-def _factor_out(store: Store, shared: Array, others: Array, count: int, xs: Array, ys: Array) -> int:
+def _factor_out(store: Store, shared: Array, others: Array, count: Any, xs: Array, ys: Array) -> Any:
     """ab + ac → a(b + c), for each a that is repeated in `shared`. Returns how many terms are left."""
     _sort(shared, others, np.int64(0), count)
     kept = start = 0
@@ -114,7 +116,7 @@ def multiply_values(
     """result[s, m, n] = Σₖ a[s, m, k] · b[s, n, k], on values. Returns whether there was room."""
     store = (counts, starts, factors, nodes, heads, links)
     xs, ys, inner_xs, inner_ys = scratch[0], scratch[1], scratch[2], scratch[3]
-    zero = np.int64(0)
+    zero = np.int64(0)  # For a literal 0, numba would compile each helper once more.
     for s in range(a.shape[0]):
         for m in range(a.shape[1]):
             for n in range(b.shape[1]):

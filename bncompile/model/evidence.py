@@ -92,7 +92,7 @@ def _soft_finding(node: Node, likelihoods: Mapping[object, object], exact: bool)
         weights[state] = given if is_plain else as_fraction(given, f"the likelihood of {node.name}={label}")
         if weights[state] < 0:
             raise QueryError(f"the likelihood of {node.name}={label} is negative: {given!r}")
-    largest = max(weights.values(), default=0)
+    largest: Any = max(weights.values(), default=0)
     if not largest:
         raise QueryError(f"the likelihoods for {node.name} are all zero")
     scaled = np.zeros(len(node.states), object if exact else float)

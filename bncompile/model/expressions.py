@@ -109,7 +109,7 @@ def _power(base: Number, exponent: Number) -> Number:
         root = _rational_root(base, exponent.denominator)
         if root is not None and _bits(root) * abs(exponent.numerator) <= MOST_EXACT_BITS:
             return root**exponent.numerator
-    if abs(base - 1) < 0.5:
+    if 0.5 < base < 1.5:
         return math.exp(exponent * math.log1p(base - 1))
     return float(base) ** float(exponent)
 
@@ -144,7 +144,7 @@ OPERATORS: Mapping[str, Callable[..., Number]] = {
     "/": operator.truediv,
     "**": _power,
     "exp": lambda x: math.exp(x) if x else ONE,
-    "log": lambda x: ZERO if x == 1 else math.log1p(x - 1) if abs(x - 1) < 0.5 else math.log(x),
+    "log": lambda x: ZERO if x == 1 else math.log1p(x - 1) if 0.5 < x < 1.5 else math.log(x),
     "sqrt": lambda x: _power(x, Fraction(1, 2)),
     "rest": _rest,
     # The language has no words for these three: `precision.stabilize` brings them in.

@@ -16,7 +16,7 @@ def row_fault(row: Sequence[Expr]) -> str | None:
             return f"the probability {float(number):.10g} is not between 0 and 1"
         if number and not float(number):
             return "a probability is below 5e-324, the smallest that a float can hold"
-    if len(numbers) == len(row) and abs(sum(numbers) - 1) > ROW_TOLERANCE:
+    if len(numbers) == len(row) and abs(float(sum(numbers) - 1)) > ROW_TOLERANCE + ROUNDING:
         return f"the row sums to {float(sum(numbers)):.10g}, not to 1"
     return None
 

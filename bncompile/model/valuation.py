@@ -37,7 +37,8 @@ class Valuation:
         self.open_lets: dict[str, Expr] = {}
         self._lets = stabilize_lets(net.lets)
         self._evaluated: dict[Row, Row] = {}
-        self._names: dict[str, Expr] = {name: Ref(name) for name in net.parameters} | self.values
+        self._names: dict[str, Expr] = {name: Ref(name) for name in net.parameters}
+        self._names |= self.values
         self._names |= {name: Ref(name) for name in self.free}
         for name, expr in self._lets.items():
             let = self._evaluate(expr, f"let {name}")

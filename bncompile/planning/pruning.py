@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -106,7 +107,8 @@ def _rule_out_states(tables: Sequence[Leaf], kept: list[Array]) -> None:
     waiting, is_waiting = deque(range(len(sparse))), [True] * len(sparse)
     while waiting:
         position = waiting.popleft()
-        _, scope, support, _ = sparse[position]
+        scope = sparse[position].scope
+        support: Any = sparse[position].entries
         for axis, variable in enumerate(scope):
             if sizes[variable] < support.shape[axis]:
                 support = support & kept[variable].reshape(-1, *[1] * (len(scope) - axis - 1))

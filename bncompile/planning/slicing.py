@@ -31,7 +31,8 @@ class Sliced(NamedTuple):
 def fit(plan: Plan, memory: Memory = None, slowness: float = 1, entry_bytes: int = 8) -> Sliced:
     """The plan, sliced as far as memory demands. Raises `TooComplex` if it would then take too long."""
     limit = _bytes(memory, peak_entries(plan) * entry_bytes)
-    one_slice, sliced = plan, []
+    one_slice = plan
+    sliced: list[int] = []
     while True:
         if seconds(one_slice, slowness) * plan.problem.size(sliced) > MOST_SECONDS:
             raise too_complex(
