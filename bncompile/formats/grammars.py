@@ -2,7 +2,6 @@
 
 import os
 import sys
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,26 +16,13 @@ def load_parser(
 ) -> lark.Lark:
     """The LALR parser of `grammar/NAME.lark`. A `transformer` is applied while parsing."""
     grammar = (_grammar_folder() / f"{name}.lark").read_text(encoding="utf-8")
-
-    def build(tables: Path | None) -> lark.Lark:
-        cached = str(tables) if tables else False
-        return lark.Lark(
-            grammar, parser="lalr", start=list(start), lexer=lexer, transformer=transformer, cache=cached
-        )
-
-    folder = _cache_folder()
-    if folder is None:
-        return build(None)
     version = crc32(repr((grammar, start, lexer, lark.__version__, sys.version_info[:2])).encode())
-    tables = folder / f"{name}-{version:08x}.lalr"
-    if os.path.exists(tables):
-        return build(tables)
-    # Written aside and then moved, so that no other process reads half of it.
-    draft = tables.with_suffix(f".{os.urandom(6).hex()}")
-    parser = build(draft)
-    with suppress(OSError):
-        draft.replace(tables)
-    return parser
+    # Lark checks the file against the grammar, replaces a damaged one, and does without if it cannot write.
+    folder = _cache_folder()
+    tables = str(folder / f"{name}-{version:08x}.lalr") if folder else False
+    return lark.Lark(
+        grammar, parser="lalr", start=list(start), lexer=lexer, transformer=transformer, cache=tables
+    )
 
 
 def _grammar_folder() -> Path:

@@ -5,7 +5,7 @@ from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 
 from bncompile.formats.language.complaints import FUNCTIONS
-from bncompile.formats.language.limits import LARGEST_INTEGER, MOST_DIGITS, MOST_NESTING
+from bncompile.formats.language.limits import INTEGER_BOUND, MOST_DIGITS, MOST_NESTING
 from bncompile.formats.language.scope import Scope
 from bncompile.formats.language.syntax import Call, Chain, Term, Token
 from bncompile.model.expressions import ZERO, Expr, Op, Ref, apply, evaluate, names_in
@@ -67,8 +67,8 @@ def integer(term: Term, role: str, scope: Scope) -> int | None:
     value = constant(term, role, scope)
     if value is None:
         return None
-    if abs(value) > LARGEST_INTEGER:
-        scope.report.add(term.at, f"{role} is too large: the limit is {LARGEST_INTEGER:.0e}")
+    if not -INTEGER_BOUND < value < INTEGER_BOUND:
+        scope.report.add(term.at, f"{role} is too large: the limit is {INTEGER_BOUND:.0e}")
     elif isinstance(value, float) or value.denominator != 1:
         scope.report.add(term.at, f"{role} must be an integer, not {float(value):.10g}")
     else:
@@ -136,13 +136,19 @@ def _chain(chain: Chain, operands: list[Expr]) -> Expr:
     for sign, operand in zip(chain.signs, operands[1:]):
         if sign.text == "/" and operand == ZERO:
             raise ArithmeticError("division by zero")
-        is_constant = isinstance(joined[0], Fraction) and isinstance(operand, Fraction)
-        if is_constant and len(joined) == 1 and not undone:
+        side = joined if sign.text == join else undone
+        if not undone and _are_constants(joined, operand):
             joined[0] = combine(sign.text, joined[0], operand)
+        elif _are_constants(side, operand):
+            side[0] = combine(join, side[0], operand)
         else:
-            (joined if sign.text == join else undone).append(operand)
+            side.append(operand)
 
     def gather(terms: list[Expr]) -> Expr:
         return terms[0] if len(terms) == 1 else combine(join, *terms)
 
     return combine(undo, gather(joined), gather(undone)) if undone else gather(joined)
+
+
+def _are_constants(so_far: list[Expr], operand: Expr) -> bool:
+    return len(so_far) == 1 and isinstance(so_far[0], Fraction) and isinstance(operand, Fraction)

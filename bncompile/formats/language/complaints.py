@@ -30,7 +30,6 @@ _ADVICE = {
         "!¬": "write 'not'",
         "<>≤≥": f"states have no order, so test them with == or in {{…}}; {_QUOTE_IT}",
         "\\": "a line continues inside brackets, or after an operator",
-        "…": "write a range as 1..N",
     }.items()
     for character in characters
 }
@@ -56,6 +55,8 @@ def complain(token: Token, feed: Feed) -> Mistake:
             return Mistake(bracket.token.at, f"the text ends before this '{bracket.token.text}' is closed")
         if CLOSERS[bracket.token.type] in expected:
             return never_closed(bracket)
+    if token.type in CLOSERS.values() and not feed.brackets and "_END" in expected:
+        return Mistake(token.at, f"this '{token.text}' closes nothing")
     advice = _advice(token, feed, expected)
     message = f"expected {_describe(expected)}, but found {_spell(token)}"
     return Mistake(token.at, f"{message}; {advice}" if advice else message)
@@ -64,6 +65,8 @@ def complain(token: Token, feed: Feed) -> Mistake:
 def _stray(text: str) -> str:
     if text in "\"'":
         return "this quote is never closed"
+    if text in ("...", "…"):
+        return "a range is written with two dots, as in 1..N"
     if len(text) > 1:
         return f"{text[:40]!r} is neither a number nor a name; if it is a state or a variable, quote it"
     name = "" if text.isascii() and text.isprintable() else unicodedata.name(text, "").lower()
@@ -86,8 +89,10 @@ def _unknown_function(token: Token, feed: Feed) -> Mistake | None:
     else:
         return None
     is_call = name.type == "NAME" and feed.text.startswith("(", name.at + len(name.text))
-    if not is_call or name.text in FUNCTIONS or (feed.brackets and name.at == 0):
+    if not is_call or name.text in FUNCTIONS:
         return None
+    if name.text == "do":
+        return Mistake(name.at, "do(…) belongs after the bar of a question, as in P(Y | do(X=x))")
     if name.text in _CALLS:
         sign = "~" if name.text.startswith("noisy") else "="
         return Mistake(name.at, f"{name.text}(…) cannot stand here; write X {sign} {name.text}(…)")
@@ -101,7 +106,7 @@ def _advice(token: Token, feed: Feed, expected: set[str]) -> str:
         return "a comment starts with #"
     if token.type == "EQUAL" and "IS" in expected:
         return "compare with =="
-    if token.type == "VBAR" and "OR" in expected:
+    if token.type == "VBAR" and previous.type in ("NAME", "RPAR", "RSQB"):
         return "write 'or'"
     if token.type == "NUMBER" and previous.type == "EQUAL" and "NOT" in expected:
         return "= is for logic: write ~ for a chance, or param for a named number"

@@ -24,6 +24,9 @@ def find_variable(variable: Variable, scope: Scope) -> str | None:
     name = full_name(variable, scope)
     if name is None or scope.states.get(name) is not None:
         return name
+    family, bracket, index = name.rpartition("[")
+    if bracket and scope.states.get(tidy := f"{family}[{''.join(index.split())}") is not None:
+        return tidy  # It was quoted, with spaces in its index.
     report, at = scope.report, variable.at
     if name in scope.states or variable.name.text in report.excused:
         report.failures += 1
@@ -42,8 +45,8 @@ def condition(proposition: Proposition, scope: Scope, depth: int = 0) -> Conditi
     """The condition that a proposition spells. After a mistake it still mentions every known variable."""
     if isinstance(proposition, Connective):
         return _gate(proposition, scope, depth)
-    if isinstance(proposition, Variable) and (truth := _truth(proposition, scope)):
-        return truth
+    if isinstance(proposition, Variable) and (constant := truth(proposition, scope)):
+        return constant
     name = find_variable(proposition.variable if isinstance(proposition, Test) else proposition, scope)
     return NEVER if name is None else _test(name, proposition, scope)
 
@@ -53,7 +56,7 @@ def is_bare(proposition: Proposition | None, word: str) -> bool:
     return isinstance(proposition, Variable) and not proposition.indexes and proposition.name.is_word(word)
 
 
-def _truth(variable: Variable, scope: Scope) -> Condition | None:
+def truth(variable: Variable, scope: Scope) -> Condition | None:
     """`true` or `false`. In other cases of letters, a variable of that name comes first."""
     word = variable.name.text
     if word.lower() in BOOLEAN and is_bare(variable, word) and (word in BOOLEAN or word not in scope.states):

@@ -12,15 +12,14 @@ LONGEST_PATH = 40
 def report_cycles(uses: Mapping[str, Sequence[str]], places: Mapping[str, int], report: Report) -> set[str]:
     """Report cycles that share no name, each at its first declaration, and return the names on them."""
     cyclic: set[str] = set()
-    for _ in range(MOST_CYCLES):
-        cycle = find_cycle({name: used for name, used in uses.items() if name not in cyclic})[:-1]
-        if not cycle:
-            return cyclic
+    found = 0
+    while cycle := find_cycle({name: used for name, used in uses.items() if name not in cyclic})[:-1]:
+        found += 1
         cyclic.update(cycle)
         first = cycle.index(min(cycle, key=places.__getitem__))
         path = [*cycle[first:], *cycle[: first + 1]]
         if len(path) > LONGEST_PATH:
             path[10:-10] = [f"({len(path) - 20:,} more)"]
-        at, message = places[path[0]], f"{path[0]} depends on itself, in the cycle {' -> '.join(path)}"
-        report.add(at, message)
-    report.stop(at, message)
+        tell = report.add if found < MOST_CYCLES else report.stop
+        tell(places[path[0]], f"{path[0]} depends on itself, in the cycle {' -> '.join(path)}")
+    return cyclic

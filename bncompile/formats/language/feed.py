@@ -40,6 +40,7 @@ class Feed:
         self.previous = Token("_END", "", 0)
         self.brackets: list[Bracket] = []
         self.result: Any = None
+        self._last_closed: Bracket | None = None
         self._parser = parser().parse_interactive("", start)
         self._state: Any = self._parser.parser_state
 
@@ -73,13 +74,15 @@ class Feed:
         if opens:
             self.brackets.append(Bracket(token, self.previous, len(self._state.state_stack)))
         elif self.brackets and token.type == CLOSERS[self.brackets[-1].token.type]:
-            self.brackets.pop()
+            self._last_closed = self.brackets.pop()
         self.previous = token
         return True
 
     def retreat(self, stand_in: Token, outside: Bracket | None = None) -> None:
         """Take back what was fed until the stand-in fits, and at least to `outside` a bracket."""
         states, values = self._state.state_stack, self._state.value_stack
+        if not outside and self.previous.type == "RBRACE" and values and values[-1] is self.previous:
+            outside = self._last_closed  # Taking back only the closing brace would open its block again.
         if outside:
             del states[outside.height - 1 :], values[outside.height - 2 :]
         while True:

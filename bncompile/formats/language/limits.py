@@ -8,8 +8,8 @@ MOST_TERMS = 20_000_000
 """Names, numbers and table entries that loops, families and wildcards may stand for."""
 MOST_DIGITS = 40_000
 """Characters in a number, and zeros after its point."""
-LARGEST_INTEGER = 10**18
-"""The size of a const, an index or a loop's bound."""
+INTEGER_BOUND = 10**18
+"""What a const, an index or a loop's bound must stay below, in size."""
 
 ALWAYS_FILLED = 4096
 """A table of at most this many rows is filled in, however few were written."""

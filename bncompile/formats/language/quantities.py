@@ -8,7 +8,7 @@ from numbers import Integral
 from bncompile.errors import ModelError, listing, suggestion
 from bncompile.formats.language.arithmetic import constant, expression, integer, value_of
 from bncompile.formats.language.cycles import report_cycles
-from bncompile.formats.language.limits import LARGEST_INTEGER
+from bncompile.formats.language.limits import INTEGER_BOUND
 from bncompile.formats.language.scope import Scope
 from bncompile.formats.language.syntax import Named, Term, tokens_in
 from bncompile.model.expressions import Expr, Op, Ref, decimal
@@ -67,8 +67,8 @@ def _check_overrides(overrides: Mapping[str, object], consts: Mapping[str, Named
             raise ModelError(f"{file} declares no const {name!r}{hint}")
         if not isinstance(value, Integral) or isinstance(value, bool):
             raise ModelError(f"{file}: the const {name} must be an integer, not {value!r}")
-        if abs(int(value)) > LARGEST_INTEGER:
-            raise ModelError(f"{file}: the const {name} is too large: the limit is {LARGEST_INTEGER:.0e}")
+        if abs(int(value)) >= INTEGER_BOUND:
+            raise ModelError(f"{file}: the const {name} is too large: the limit is {INTEGER_BOUND:.0e}")
 
 
 def _in_dependency_order(named: Mapping[str, Named], scope: Scope) -> Iterator[tuple[str, Term]]:

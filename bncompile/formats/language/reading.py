@@ -10,9 +10,12 @@ from bncompile.formats.language.syntax import Declaration, Token
 from bncompile.formats.language.tokens import scan
 
 _STARTS_DECLARATION = re.compile(
-    r"""(?: (?:param|let|const|for) [^\S\n]+ [\w"']
-          | (?:[^\s\[~=|"\#]++|"[^"\n]*") (?:\[[^\]\n]*\])? [^\S\n]* (?:~|\|(?!\|)|=(?!=|\s*[-.\d]))
-        ) (?![^\n{\#]*->)""",
+    r"""(?: (?:param|let|const|for) [^\S\n]++ [\w"']
+          | (?: [^\s!-/:-@\[-^`{-~]++ | "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' )  # a name,
+            (?: \[[^\]\n]*+\] )? [^\S\n]*+                                             # its index,
+            (?: ~ | \|(?!\|) | =(?!=|\s*[-.\d]) )                                      # and a rule,
+        ) (?![^\n{\#]*->)                                                              # but not in a row
+    """,
     re.VERBOSE,
 )
 _CONTINUES = re.compile(r"\{|(?:and|or|xor)[^\S\n]++(?!,|->)")
@@ -33,6 +36,7 @@ class _Reader:
         self.text, self.report = text, report
         self.feed = Feed(text, "start")
         self.position = 0
+        self.last_mistake = -1
         self.beginnings: list[Token] = []
         """The first token of the current declaration, after those of the loops around it."""
 
@@ -45,6 +49,8 @@ class _Reader:
                 self._abandon(body)
             if not self.feed.push(token):
                 self._recover(token)
+            elif token.type == "RBRACE":
+                del self.beginnings[len(self.feed.brackets) + 1 :]
             elif token.type == "$END":
                 return self.feed.result
 
@@ -95,13 +101,12 @@ class _Reader:
             return bracket if _is_block(bracket) else None
         return None
 
-    def _abandon(self, block: Bracket) -> None:
+    def _abandon(self, body: Bracket) -> None:
         """Give up the declaration whose brace is never closed."""
-        if self.feed.brackets[-1] is block:
-            self.report.syntax(*never_closed(block))
-        else:
+        # After a mistake within it, its closing brace may have been skipped.
+        if self.last_mistake < body.token.at:
             self.report.syntax(*never_closed(self.feed.brackets[-1]))
-        self._give_up(self.feed.brackets.index(block), outside=block)
+        self._give_up(len(self.beginnings) - 1, outside=body)
 
     def _give_up(self, loops: int, outside: Bracket | None = None) -> None:
         """Leave out the current declaration within this many loops, and excuse the names in it."""
@@ -116,6 +121,7 @@ class _Reader:
 
     def _recover(self, token: Token) -> None:
         self.report.syntax(*complain(token, self.feed))
+        self.last_mistake = token.at
         brackets = self.feed.brackets
         if token.type == "$END":
             self._give_up(0, outside=brackets[0] if brackets else None)

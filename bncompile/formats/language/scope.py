@@ -13,7 +13,7 @@ from bncompile.model.network import Network, true_state
 
 States: TypeAlias = tuple[str, ...]
 
-_INDEXED = re.compile(r"(.*)\[((?:0|-?[1-9][0-9]{0,18})(?:,(?:0|-?[1-9][0-9]{0,18}))*)\]", re.DOTALL)
+_INDEXED = re.compile(r"(.*)\[((?:0|-?[1-9][0-9]{0,17})(?:,(?:0|-?[1-9][0-9]{0,17}))*)\]", re.DOTALL)
 
 
 class Values(dict[str, Expr]):

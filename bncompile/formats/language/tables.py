@@ -59,8 +59,9 @@ def _key(row: Keyed, parents: Sequence[str | None], states: Sequence[dict[str, i
     if len(labels) != len(parents):
         message = f"this row needs one key for each parent, {len(parents)} in all, but has {len(labels)}"
         scope.report.add(labels[0].at, message)
-    key = []
-    for label, parent, positions in zip(labels, parents, states) if len(labels) == len(parents) else ():
+        return ()
+    key: list[int | None] = []
+    for label, parent, positions in zip(labels, parents, states):
         if parent is None or (label.text == "_" and label.type == "NAME"):
             key.append(None)
         else:

@@ -34,11 +34,11 @@ def _pattern() -> re.Pattern[str]:
     kinds = {
         "NAME": name,
         "NUMBER": rf"(?>{number})(?!\w|\.[0-9])",
-        "SYMBOL": "|".join(map(re.escape, symbols)),
+        "SYMBOL": rf"(?!\.\.\.)(?:{'|'.join(map(re.escape, symbols))})",
         "NEWLINE": rf"(?:\n{SPACE}{COMMENT})++",
         "STRING": string,
         "END": r"\Z",
-        "STRAY": r"\w[\w.]*|.",
+        "STRAY": r"\.\.\.|\.?\w[\w.]*|.",
     }
     groups = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items())
     return re.compile(f"{SPACE}{COMMENT}(?:{groups})")
