@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate
 
+import numpy as np
+
 from bncompile.formats import parametric
 from bncompile.formats.keyed import KeyedRows, row_order, written_rows
 from bncompile.formats.kinds import refusal
@@ -19,6 +21,8 @@ from bncompile.model.rules import Array, Table
 
 STRING = r'"[^"\n]*+"'
 SYNTAX = Syntax(STRING, C_COMMENT, word=r'[^\s,;|(){}"]++', comment_marks=("/",))
+OPENING = re.compile(r"(?:variable|probability|parameter|decision|utility)\b")
+FREE_TEXT = re.compile(rf"(?:{STRING}|[^{{}}\n])++")
 TITLE = re.compile(rf'(?:{STRING}|[^{{}};"])*+')
 TYPE = re.compile(rf'discrete\s*+\[\s*+([0-9]{{1,9}})\s*+\]\s*+\{{((?:{STRING}|[^{{}}";]++)*+)\}}')
 PROPERTY = re.compile(rf'property\b((?:{STRING}|"[^"]*+"(?=\s*+;)|[^;\n])*+);?')
@@ -44,7 +48,7 @@ def read(source: Source) -> Network:
     parameters: dict[str, Parameter] = {}
     while not scanner.at_end():
         blame = scanner.here()
-        keyword = scanner.keyword("'variable' or 'probability'")
+        keyword = opening[0] if (opening := scanner.match(OPENING)) else None
         if keyword == "variable":
             variables.append(_variable(scanner, blame))
         elif keyword == "probability":
@@ -54,10 +58,10 @@ def read(source: Source) -> Network:
             parameter = parametric.read_parameter(scanner, PROPERTY)
             if parameters.setdefault(parameter.name, parameter) is not parameter:
                 raise blame(f"the parameter {parameter.name} is declared twice")
-        elif keyword in ("decision", "utility"):
+        elif keyword:
             raise blame(refusal(keyword, scanner.name()))
         else:
-            _skip_block(scanner)
+            _skip_other(scanner)
         scanner.accept(";")
     found = families(variables, headings, scanner.here())
     tables = _flat_tables(source, found, bodies, parameters)
@@ -67,8 +71,10 @@ def read(source: Source) -> Network:
     return Network((family.node(tables[name]) for name, family in found.items()), parameters.values())
 
 
-def _skip_block(scanner: Scanner) -> None:
-    scanner.match(TITLE)
+def _skip_other(scanner: Scanner) -> None:
+    """Pass a block of another kind, or a line of the free text that BIF allows between blocks."""
+    if scanner.match(FREE_TEXT) and not scanner.sees("{"):
+        return
     for _ in scanner.block():
         if not scanner.match(PROPERTY):
             scanner.match(TITLE)
@@ -156,7 +162,10 @@ def _flat_tables(
         if all_distributions(parametric.at_trial_values(rows, known) for rows in standard.values()):
             warn_of_dialect(source.name, "with the child fastest")
             tables = standard
-    return {name: parametric.table(found[name], rows, known) for name, rows in tables.items()}
+    return {
+        name: parametric.table(found[name], rows, known, np.arange(len(rows)))
+        for name, rows in tables.items()
+    }
 
 
 def _keyed_table(source: Source, family: Family, body: Body, known: Mapping[str, Parameter]) -> Table:
@@ -174,7 +183,7 @@ def _keyed_table(source: Source, family: Family, body: Body, known: Mapping[str,
     )
     order = row_order(family, rows, list(family.parents.values()))
     entries = written_rows(family, rows, partial(parametric.read_entries, known=known))
-    return parametric.table(family, entries[order], known, lambda row: rows.blame(order[row]))
+    return parametric.table(family, entries, known, order, rows.blame)
 
 
 def _cut_at_last_label(row: str) -> tuple[str, str, str]:

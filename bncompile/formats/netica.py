@@ -18,6 +18,8 @@ from bncompile.model.rules import Array
 
 SYNTAX = Syntax(r'"(?:[^"\\]++|\\[\s\S])*+"?', C_COMMENT, word=r'[^\s,;=(){}"]++', comment_marks=("/",))
 OPENING = re.compile(r"bnet\b")
+BLOCK_VALUE = re.compile(r"\w*+\s*+(?=\{)")
+PLAIN_VALUE = re.compile(rf'(?:{SYNTAX.string}|[^;={{}}"]++)*+')
 FIELDS = {
     *("kind", "discrete", "parents", "delays"),
     *("states", "statetitles", "levels", "numstates"),
@@ -61,11 +63,16 @@ def _blocks(scanner: Scanner) -> list[Block]:
         keyword = scanner.keyword("a node or a field")
         if keyword in ("node", "param"):
             blocks.append(_block(scanner, classes, blame))
-        elif keyword == "define" and scanner.accept("node"):
-            block = _block(scanner, classes, blame)
-            classes[block.name] = block
-        else:
+        elif keyword == "define":
+            if scanner.keyword("a kind of block") == "node":
+                block = _block(scanner, classes, blame)
+                classes[block.name] = block
+            else:
+                _skip(scanner)
+        elif keyword in ("visual", "user", "NodeSet") or scanner.sees("="):
             _skip(scanner)
+        elif (block := _block(scanner, classes, blame)).fields:
+            raise blame(refusal(keyword, block.name))
     scanner.accept(";")
     if not scanner.at_end():
         raise scanner.expected("the end of the file")
@@ -84,7 +91,7 @@ def _block(scanner: Scanner, classes: Mapping[str, Block], blame: Blame) -> Bloc
     for _ in scanner.block():
         key = scanner.keyword("a field")
         if key in FIELDS and scanner.accept("="):
-            fields[key] = scanner.field()
+            fields[key] = scanner.field() if key == "equation" else _value(scanner)
             if key != "probs":
                 words[key] = scanner.words(fields[key])
         else:
@@ -92,16 +99,26 @@ def _block(scanner: Scanner, classes: Mapping[str, Block], blame: Blame) -> Bloc
     return Block(name, fields, words, blame)
 
 
+def _value(scanner: Scanner) -> Field:
+    """A field's value. It may not run on into the next field or node, which would then be lost."""
+    blame = scanner.here()
+    if scanner.match(BLOCK_VALUE):
+        scanner.skip_block()
+        return Field("", blame)
+    text = scanner.take(PLAIN_VALUE, "a value")[0]
+    scanner.expect(";")
+    return Field(text, blame)
+
+
 def _skip(scanner: Scanner) -> None:
-    """Pass the rest of `field = value;` or of `kind name { … }`, and nothing that only resembles them."""
+    """Pass the rest of `field = value;` or of `kind name (bases) { … }`."""
     if scanner.accept("="):
-        scanner.value()
+        _value(scanner)
         return
-    while not scanner.sees("{"):
-        if scanner.accept("("):
-            scanner.names(")")
-        else:
-            scanner.name("'=' or '{'")
+    if not scanner.sees("{"):
+        scanner.name("'=' or a name")
+    if scanner.accept("("):
+        scanner.names(")")
     scanner.skip_block()
 
 

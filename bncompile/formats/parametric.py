@@ -40,19 +40,24 @@ def read_entries(text: str, blame: Blame, known: Mapping[str, Parameter]) -> Arr
 
 def table(
     family: Family,
-    entries: Array,
+    written: Array,
     known: Mapping[str, Parameter],
-    blame_row: Callable[[int], Blame] | None = None,
+    order: Array,
+    blame_written: Callable[[int], Blame] | None = None,
 ) -> Table:
-    """The rule for rows of floats or expressions, checked as far as they are known."""
-    if entries.dtype != object:
-        return family.table(entries, blame_row)
-    rows = [[decimal(entry) if isinstance(entry, float) else entry for entry in row] for row in entries]
-    for position, row in enumerate(rows):
-        if fault := _fault(row, known):
-            blame = blame_row(position) if blame_row else family.blame
-            raise blame(f"{family.row_name(position)}: {fault}")
-    return Table(np.array(rows, dtype=object))
+    """The table `written[order]`, of floats or expressions, checked as far as they are known."""
+
+    def blame_row(row: int) -> Blame:
+        return blame_written(order[row]) if blame_written else family.blame
+
+    if written.dtype != object:
+        return family.table(written[order], blame_row)
+    rows = [[decimal(entry) if isinstance(entry, float) else entry for entry in row] for row in written]
+    # A default row is checked once, however many rows it fills.
+    for used, first_use in zip(*np.unique(order, return_index=True)):
+        if fault := _fault(rows[used], known):
+            raise blame_row(first_use)(f"{family.row_name(first_use)}: {fault}")
+    return Table(np.array(rows, dtype=object)[order])
 
 
 def at_trial_values(entries: Array, known: Mapping[str, Parameter]) -> Array:

@@ -17,6 +17,7 @@ from bncompile.model.building import Blame, Heading
 C_COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
 KEYWORD = re.compile(r"[A-Za-z_]\w*+")
 SPACE = re.compile(r"\s*+")
+EMPTY_STATEMENTS = re.compile(r"[\s;]*+")
 NEXT_TOKEN = re.compile(r"\w{1,30}|.")
 
 
@@ -112,7 +113,9 @@ class Scanner:
         while not self.accept("}"):
             if self.at_end():
                 raise self.expected("'}'")
-            if not self.accept(";"):
+            if self.sees(";"):
+                self.match(EMPTY_STATEMENTS)
+            else:
                 yield self.here()
 
     def skip_block(self) -> None:

@@ -17,7 +17,7 @@ from bncompile.model.rows import row_fault
 from bncompile.model.rules import ALWAYS, Condition, Is, NoisyMax, Row, Rule, Table
 
 AGRUM_MARK = re.compile(r"(?:created by pyAgrum|^aGrUM)\s*+(\S*+)")
-AGRUM_TESTED = ("3.3.1",)
+AGRUM_TESTED = ("1.17.2", "2.3.2", "3.3.1")
 """Versions known to write the first parent fastest. Another may have corrected that."""
 
 

@@ -51,6 +51,11 @@ def test_unknown_blocks_are_skipped(read):
     assert_is_sample(read(bif() + "evidence e { A=0; }\nhypohthesis h{ C=1; inner { x; } }", "bif"))
 
 
+def test_free_text_between_blocks_is_skipped(read):
+    text = bif().replace("variable B", '*** It\'s 5" tall (or so); see "{x}"\nvariable B')
+    assert_is_sample(read("A sample\n" + text, "bif"))
+
+
 def test_default_fills_the_other_rows(read):
     net = read(pair("u, v", "default 0.5, 0.5; (v) 9.0E-001, 1e-1;"), "bif")
     assert full_table(net, "C").tolist() == [[0.5, 0.5], [0.9, 0.1]]

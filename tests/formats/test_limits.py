@@ -64,6 +64,15 @@ def test_huge_file(tmp_path):
         load(tmp_path / "a.bif")
 
 
+def test_a_parametric_default_is_not_checked_row_by_row(read):
+    text = WIDE_BIF[: WIDE_BIF.index("variable P20")] + "parameter p { }"
+    text += "".join(f"probability ({name}) {{ table 1, 0; }}" for name in PARENTS[:20])
+    start = time.process_time()
+    net = read(text + f"probability (C | {', '.join(PARENTS[:20])}) {{ default p, 1-p; }}", "bif")
+    assert net.node("C").rule.entries.shape == (2**20, 2)
+    assert time.process_time() - start < 5
+
+
 def test_seventy_parents_of_one_state(read):
     roots = [f"P{i}" for i in range(70)]
     text = f"BAYES 71 {'1 ' * 70} 2 71\n" + "".join(f"1 {i} # {name}\n" for i, name in enumerate(roots))
@@ -74,6 +83,7 @@ def test_seventy_parents_of_one_state(read):
 
 OPENINGS = [
     ("txt", "variable A {"),
+    ("bif", "remark "),
     ("bif", "network n { "),
     ("bif", "variable A { "),
     ("bif", "probability (A) { "),
