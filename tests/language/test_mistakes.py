@@ -117,6 +117,10 @@ def test_a_report_has_file_line_column_source_and_caret():
         ("for i in 1‸...3 {\n X[i] ~ 1\n}\nY = all(X)", "two dots"),
         ("for i in 1..3 { X[i] ~ 1 } ‸X", "expected the end of the line"),
         ("Y | A {\n true -> {a: 1, b: 0\n ‸false -> {a: 1}\n}\nZ = Y == a", "is the '{' on line 3 closed?"),
+        ("‸}\nY = A and B", "closes nothing"),
+        ("Y ‸cases {\n A -> 1\n else -> 0\n}\nZ = Y", "expected '~', '|' or '='"),
+        ("Y ~ cases‸:\n A -> 1\n else -> 0\nZ = Y", "but found ':'"),
+        ("fro ‸i in 1..2 {\n X[i] ~ 1\n}\nY = all(X)", "did you mean 'for'?"),
         # Limits
         ("for i in 1..‸10**12 { X[i] ~ 1 }", "loops are too long"),
         ("for i in 1..‸10**12 { }", "loops are too long"),

@@ -195,11 +195,11 @@ def test_quotes_and_brackets_tell_a_state_from_a_parameter():
     assert [row[0] for row in rows(ABC + text)] == [1, Ref("true"), Ref("P(x)"), Ref("P(x)")]
 
 
-@pytest.mark.parametrize(
-    "name",
-    "E lambda order android inlet rest_day notes format param let const for in and all any cases else do exp "
-    "noisy_or Größe 温度 बारिश".split(),  # noqa: SIM905
-)
+WORDS = "E lambda order android inlet rest_day notes format Größe 温度 बारिश"
+KEYWORDS = "param let const for in and all any cases else do exp noisy_or"
+
+
+@pytest.mark.parametrize("name", WORDS.split() + KEYWORDS.split())
 def test_ordinary_names(name):
     as_variable = parse(f"{name} ~ 0.5\nY = {name} or {name}\nZ | {name} {{ _ -> 0.5 }}")
     assert as_variable.parents("Y") == as_variable.parents("Z") == (name,)

@@ -2,7 +2,7 @@
 
 from bncompile.errors import listing
 from bncompile.formats.language.arithmetic import integer
-from bncompile.formats.language.limits import MOST_NESTING
+from bncompile.formats.language.limits import MOST_NESTING, TERMS_PER_MEMBER
 from bncompile.formats.language.scope import Scope
 from bncompile.formats.language.syntax import Connective, Proposition, Test, Token, Variable
 from bncompile.model.network import BOOLEAN, true_state
@@ -115,7 +115,7 @@ def _member_tests(operand: Proposition, scope: Scope) -> list[Is] | None:
     members = scope.members(variable.name.text)
     if members is None or (not members and variable.name.text in scope.states):
         return None
-    scope.report.spend(operand.at, 4 * len(members))  # Each makes a test, which costs more than an entry.
+    scope.report.spend(operand.at, TERMS_PER_MEMBER * len(members))
     known = [member for member in members if scope.states[member] is not None]
     scope.report.failures += len(members) - len(known) + (variable.name.text in scope.report.excused)
     return [_test(member, operand, scope) for member in known]

@@ -10,6 +10,7 @@ from bncompile.formats.language.syntax import Token
 from bncompile.formats.language.tokens import literals, parser
 
 CLOSERS = {"LPAR": "RPAR", "LSQB": "RSQB", "LBRACE": "RBRACE"}
+_CLOSING = frozenset(CLOSERS.values())
 
 # Where a name could stand too, these are keywords only if the right thing follows.
 _FOLLOWERS = {
@@ -67,13 +68,16 @@ class Feed:
         opens = token.type in CLOSERS
         if opens and len(self.brackets) >= MOST_NESTING:
             return False
+        closes = token.type in _CLOSING
+        if closes and not (self.brackets and token.type == CLOSERS[self.brackets[-1].token.type]):
+            return False  # Lark would first wrap up all that stands before it, and that would be lost.
         try:
             self.result = self._state.feed_token(token, token.type == "$END")
         except UnexpectedToken:
             return False
         if opens:
             self.brackets.append(Bracket(token, self.previous, len(self._state.state_stack)))
-        elif self.brackets and token.type == CLOSERS[self.brackets[-1].token.type]:
+        elif closes:
             self._last_closed = self.brackets.pop()
         self.previous = token
         return True

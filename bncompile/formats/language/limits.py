@@ -6,6 +6,8 @@ MOST_UNROLLED = 1_000_000
 """Declarations that loops may make. A round that makes none counts as one."""
 MOST_TERMS = 20_000_000
 """Names, numbers and table entries that loops, families and wildcards may stand for."""
+TERMS_PER_MEMBER = 10
+"""What each member in `all(Pump)` counts as: its test costs far more than a table's entry."""
 MOST_DIGITS = 40_000
 """Characters in a number, and zeros after its point."""
 INTEGER_BOUND = 10**18

@@ -1,9 +1,10 @@
 """Read a file's declarations, carrying on after each mistake."""
 
 import re
+from collections.abc import Sequence
 
 from bncompile.formats.language.complaints import complain, never_closed
-from bncompile.formats.language.feed import CLOSERS, Bracket, Feed
+from bncompile.formats.language.feed import Bracket, Feed
 from bncompile.formats.language.report import Report
 from bncompile.formats.language.shapes import PLAIN_KEYS, PLAIN_ROW
 from bncompile.formats.language.syntax import Declaration, Token
@@ -21,7 +22,8 @@ _STARTS_DECLARATION = re.compile(
 _CONTINUES = re.compile(r"\{|(?:and|or|xor)[^\S\n]++(?!,|->)")
 _UNFINISHED = {"COMMA", "TILDE", "EQUAL", "AND", "OR", "XOR", "PLUS", "MINUS", "STAR", "SLASH"}
 _BEFORE_OUTCOME = {"ARROW", "PLAIN_KEYS", "TILDE", "COLON"}
-_HOLDS_ARROW = re.compile(r"[^\n#]*->")
+_HOLDS_ARROW = re.compile(r"[^\n#|~]*->")
+_LOOP_HEADER = re.compile(r"for\b|[^\n#{]*\.\.")
 
 
 def read_declarations(text: str, report: Report) -> tuple[Declaration, ...]:
@@ -120,46 +122,46 @@ class _Reader:
         self.feed.retreat(Token("BROKEN_DECLARATION", "", first.at), outside)
 
     def _recover(self, token: Token) -> None:
-        self.report.syntax(*complain(token, self.feed))
+        brackets, body = self.feed.brackets, self._body()
+        if body or not self._is_debris(token):
+            self.report.syntax(*complain(token, self.feed))
         self.last_mistake = token.at
-        brackets = self.feed.brackets
         if token.type == "$END":
             self._give_up(0, outside=brackets[0] if brackets else None)
-        elif body := self._body():
-            self._skip(token, len(brackets) - brackets.index(body) - 1, in_body=True)
+        elif body:
+            self._skip(token, brackets[brackets.index(body) + 1 :], in_body=True)
             self.feed.retreat(Token("BROKEN_ROW", "", token.at))
         else:
             loops = len(self.beginnings) - 1
-            self._skip(token, len(brackets) - loops, in_body=False)
+            self._skip(token, brackets[loops:], in_body=False)
             self._give_up(loops)
 
-    def _skip(self, culprit: Token, depth: int, *, in_body: bool) -> None:
-        """Move on to the end of the row or the declaration, which is `depth` brackets further out."""
+    def _is_debris(self, token: Token) -> bool:
+        """Whether this line is a row or a brace whose block was lost to an earlier mistake."""
+        first = self.beginnings[-1]
+        is_orphan = first.type == "RBRACE" or _HOLDS_ARROW.match(self.text, first.at)
+        return self.last_mistake >= 0 and token.type != "$END" and bool(is_orphan)
+
+    def _skip(self, culprit: Token, opened: Sequence[Bracket], *, in_body: bool) -> None:
+        """Move on to the end of the row or the declaration, in which these brackets are open."""
         in_block = in_body or len(self.beginnings) > 1
-        in_loop_header = self.beginnings[-1].text == "for"
-        opened = [bracket.token.type for bracket in self.feed.brackets[len(self.feed.brackets) - depth :]]
+        is_loop = not in_body and _LOOP_HEADER.match(self.text, self.beginnings[-1].at)
+        braces = sum(bracket.token.type == "LBRACE" for bracket in opened)
+        others = len(opened) - braces
         self.position = culprit.at
         while True:
             end = self.position
             token, self.position = scan(self.text, end)
-            if token.type in CLOSERS:
-                opened.append(token.type)
-            elif token.type == "RBRACE" and "LBRACE" not in opened and in_block:
+            if token.type == "$END" or (token.type == "RBRACE" and in_block and not braces):
                 break
-            elif token.type == "RBRACE" and "LBRACE" in opened:
-                while opened.pop() != "LBRACE":
-                    pass
-            elif opened and token.type == CLOSERS[opened[-1]]:
-                opened.pop()
-            elif token.type == "$END":
+            braces = max(braces + (token.type == "LBRACE") - (token.type == "RBRACE"), 0)
+            others = max(others + (token.type in ("LPAR", "LSQB")) - (token.type in ("RPAR", "RSQB")), 0)
+            if token.type == "NEWLINE" and (
+                not (braces or others or _CONTINUES.match(self.text, self.position))
+                or (self._at_declaration() and not (is_loop and braces))
+                or (in_body and _HOLDS_ARROW.match(self.text, self.position))
+            ):
                 break
-            elif token.type == "NEWLINE":
-                if not opened and not _CONTINUES.match(self.text, self.position):
-                    break
-                if self._at_declaration() and not (in_loop_header and "LBRACE" in opened):
-                    break
-                if in_body and _HOLDS_ARROW.match(self.text, self.position):
-                    break
         self.position = end
 
 
