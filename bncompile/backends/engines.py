@@ -37,6 +37,7 @@ class CircuitEngine:
 
     def __init__(self, circuit: Circuit, columns: int) -> None:
         self.tape: Tape = schedule(circuit)
+        self.circuit = circuit
         self.operations = circuit.operations
         self.columns = columns
         self.takes_rows = self.tape.slots <= MOST_LANE_SLOTS

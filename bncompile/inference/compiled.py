@@ -11,10 +11,11 @@ import numpy as np
 
 from bncompile.backends.engines import CircuitEngine
 from bncompile.backends.function import Function, InvalidParameters
+from bncompile.circuit.circuit import Circuit
 from bncompile.errors import QueryError, listing
 from bncompile.inference.arguments import explain_invalid, read_inputs, read_values
 from bncompile.inference.conflicts import impossible
-from bncompile.inference.pipeline import compile_question
+from bncompile.inference.pipeline import circuit_of, compile_question
 from bncompile.inference.queries import ask, naming_conflicts, read_variables
 from bncompile.model.evidence import Evidence, Finding
 from bncompile.model.labels import find_state, is_missing
@@ -125,6 +126,19 @@ class Compiled:
         from bncompile.inference.batches import score
 
         return score(self.question, self.function, table, params, self._log_scale)
+
+    def circuit(self) -> Circuit:
+        """The scalar circuit that a call evaluates. Raises `TooComplex` if it would be too large to build."""
+        return circuit_of(self.function)
+
+    def emit(self, lang: str, name: str | None = None) -> str:
+        """Source code that needs nothing of bncompile: "c", "js", "python", or a live "html" page.
+
+        `name` is the prefix of identifiers in C.
+        """
+        from bncompile.inference.emitting import emit
+
+        return emit(self, lang, name)
 
     def _answer(self, evidence: Evidence | None, params: Params | None) -> Posteriors:
         valuation, function = self.question.valuation, self.function

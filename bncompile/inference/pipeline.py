@@ -12,6 +12,7 @@ from bncompile.backends.function import Function
 from bncompile.circuit.circuit import Circuit
 from bncompile.circuit.prelude import Prelude, build_prelude
 from bncompile.circuit.tracing import TooLarge, trace
+from bncompile.errors import TooComplex
 from bncompile.model.rules import Array
 from bncompile.planning.plan import Plan
 from bncompile.planning.portfolio import Order, plan_calls
@@ -84,3 +85,17 @@ def to_circuit(folded: Folded, most_terms: int = MOST_TERMS) -> Circuit:
         ]
 
     return trace(folded.program, folded.constants, len(folded.prelude.initial), arrange, most_terms)
+
+
+def circuit_of(function: Function) -> Circuit:
+    """The function's circuit, built now if it runs on dense tables."""
+    engine = function.engine
+    if isinstance(engine, CircuitEngine):
+        return engine.circuit
+    with suppress(TooLarge):
+        if engine.program.products <= MOST_TRACED_PRODUCTS:
+            return to_circuit(Folded(engine.problem, function.prelude, engine.program, dict(engine.folded)))
+    raise TooComplex(
+        f"this function takes {engine.operations:,} operations, too many to spell out; "
+        "compile it for fewer inputs or targets"
+    )

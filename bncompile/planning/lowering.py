@@ -140,7 +140,7 @@ class _Lowering:
         scope = tuple([variable for variable in family if self.sizes[variable] > 1])
         is_open = entries.dtype == object and any(isinstance(entry, Ref | Op) for entry in entries.flat)
         shaped = entries.reshape([self.sizes[variable] for variable in scope])
-        self.tables.append(Leaf(Kind.OPEN if is_open else Kind.FIXED, scope, shaped, self.owner))
+        self.tables.append(Leaf(Kind.OPEN if is_open else Kind.FIXED, scope, shaped, self.owner, family[-1]))
 
     def add_hidden(self, size: int, noisy: bool = False) -> int:
         self.sizes.append(size)

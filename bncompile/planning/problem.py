@@ -32,6 +32,8 @@ class Leaf(NamedTuple):
     scope: Scope
     entries: Array
     name: str = ""
+    child: int = -1
+    """The variable whose conditional table this is, if it is one."""
 
     @property
     def varies(self) -> bool:

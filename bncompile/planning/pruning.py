@@ -135,4 +135,4 @@ def _restricted(leaf: Leaf, kept: Sequence[Array], sizes: Sequence[int]) -> Leaf
     if entries is leaf.entries and 1 not in entries.shape:
         return leaf
     scope = tuple([variable for variable in leaf.scope if sizes[variable] > 1])
-    return Leaf(leaf.kind, scope, entries.squeeze(), leaf.name)
+    return Leaf(leaf.kind, scope, entries.squeeze(), leaf.name, leaf.child)
