@@ -1,0 +1,1 @@
+"""Search, simulation and variational methods, for networks too tangled for elimination."""

@@ -1,0 +1,188 @@
+"""Mini-bucket elimination: an upper bound on a sum of products, from tables of limited size.
+
+Where a variable's tables are too large to multiply, they are split into parts, and the variable is taken out
+of each part alone. Hölder's inequality makes that an upper bound. All is in natural logs; log 0 is -inf.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bncompile.approximate.flat import factors, topological_order
+from bncompile.model.rules import Array
+from bncompile.planning.ordering import Hopeless, fewest_fill_edges, greedy_order
+from bncompile.planning.problem import Problem, Scope
+
+EPSILON = 2.0**-53
+"""The most that one rounding changes a float, as a share of it."""
+
+
+class LogTable(NamedTuple):
+    """The logs of a factor's entries. `child` is the variable whose conditional table it is, or -1."""
+
+    scope: Scope
+    logs: Array
+    child: int = -1
+
+
+class Part(NamedTuple):
+    """One mini-bucket: the product of its tables, divided by the message that it sent on.
+
+    Its variable is last in `scope`, and the others are eliminated later. With a positive weight, each row of
+    `exp(logs / weight)` sums to 1; with weight 0, its largest entry is 1. An impossible row is all -inf.
+    """
+
+    scope: Scope
+    logs: Array
+    weight: float
+
+
+class MiniBuckets(NamedTuple):
+    """The factors rewritten: in every world, the log of their product is `log_bound` plus all parts' `logs`.
+
+    Assign variables in the reverse of the order of elimination. Then `log_bound`, plus the parts of those
+    assigned so far, bounds the sum over all completions. A summed variable's weights add up to 1, so
+    Σ weight · exp(logs / weight) over its parts is a proposal for it. With `weighted`, that proposal's
+    importance weights never exceed the bound.
+    """
+
+    log_bound: float
+    """-inf proves the evidence impossible."""
+    parts: dict[int, list[Part]]
+    """By variable, in the order of elimination."""
+    rounding: float
+    """The most by which rounding can have moved any of these sums of logs."""
+
+    @property
+    def exact(self) -> bool:
+        """Whether no bucket was split, so that the bound is the answer."""
+        return all(len(parts) == 1 for parts in self.parts.values())
+
+
+def log_tables(problem: Problem) -> list[LogTable]:
+    """The factors of a problem that has no inputs and no free parameters."""
+    with np.errstate(divide="ignore"):
+        return [
+            LogTable(leaf.scope, np.log(np.asarray(leaf.entries, float)), leaf.child)
+            for leaf in factors(problem)
+        ]
+
+
+def narrow_order(problem: Problem) -> list[int]:
+    """An order of elimination that splits few buckets; where all are far too wide, children first."""
+    try:
+        return greedy_order(problem, fewest_fill_edges)
+    except Hopeless:
+        return topological_order(problem)[::-1]
+
+
+def eliminate(
+    tables: Sequence[LogTable],
+    sizes: Sequence[int],
+    order: Sequence[int],
+    most_entries: int,
+    *,
+    weighted: bool = True,
+    maximised: Collection[int] = (),
+) -> MiniBuckets:
+    """Take out every variable of the tables, in this order: by a sum, or by a maximum if it is `maximised`.
+
+    No product has more than `most_entries`, unless one of the given tables does. With `weighted`, a bucket's
+    parts have equal weights and are made to agree on their variable. Without, the part with the variable's
+    own table is summed and the others are maximised, which suits an order that has children first.
+    """
+    rank = {variable: position for position, variable in enumerate(order)}
+    buckets: dict[int, list[LogTable]] = defaultdict(list)
+    constants, parts, rounded = [], {}, 0.0
+
+    def file(table: LogTable) -> None:
+        if table.scope:
+            buckets[min(table.scope, key=rank.__getitem__)].append(table)
+        else:
+            constants.append(float(table.logs))
+
+    for table in tables:
+        file(table)
+    for variable in order:
+        bucket = buckets.pop(variable, None) or [LogTable((variable,), np.zeros(sizes[variable]))]
+        groups = _partition(bucket, variable, sizes, most_entries)
+        products = [multiply(group, variable) for group in groups]
+        weights = [1 / len(groups) if weighted else float(not k) for k in range(len(groups))]
+        weights = [0.0] * len(groups) if variable in maximised else weights
+        if weighted and len(groups) > 1:
+            products = _matched(products, weights)
+        parts[variable] = []
+        for group, (scope, logs, _), weight in zip(groups, products, weights):
+            message = power_sum(logs, weight)
+            parts[variable].append(Part(scope, logs - _finite(message)[..., None], weight))
+            # Messages peak at 0, so that logs stay small and keep their digits.
+            constants.append(peak := float(message.max()))
+            file(LogTable(scope[:-1], message - (peak if peak > -math.inf else 0)))
+            rounded += (len(group) + 4) * sum(magnitude(table.logs) for table in group) + sizes[variable] + 4
+    log_bound = math.fsum(constants)
+    return MiniBuckets(log_bound, parts, EPSILON * (rounded + magnitude(np.array(log_bound))))
+
+
+def multiply(tables: Sequence[LogTable], last: int) -> LogTable:
+    """The product, with this variable on its last axis."""
+    scope = (*sorted({variable for table in tables for variable in table.scope} - {last}), last)
+    total = np.zeros(())
+    for table in sorted(tables, key=lambda table: table.logs.size):
+        sizes = dict(zip(table.scope, table.logs.shape))
+        axes = [table.scope.index(variable) for variable in scope if variable in sizes]
+        total = total + table.logs.transpose(axes).reshape([sizes.get(variable, 1) for variable in scope])
+    return LogTable(scope, total)
+
+
+def power_sum(logs: Array, weight: float = 1.0) -> Array:
+    """(Σ x^(1 / weight))^weight along the last axis: the sum at weight 1, and the maximum at 0."""
+    # numpy is slow to reduce a short last axis.
+    rows = np.ascontiguousarray(np.moveaxis(logs, -1, 0))
+    peak = rows.max(axis=0)
+    if not weight:
+        return np.asarray(peak)
+    with np.errstate(divide="ignore"):
+        return np.asarray(peak + weight * np.log(np.exp((rows - _finite(peak)) / weight).sum(axis=0)))
+
+
+def magnitude(logs: Array) -> float:
+    """The largest finite entry, whatever its sign."""
+    return float(np.abs(_finite(logs)).max())
+
+
+def _finite(logs: Array) -> Array:
+    return np.where(logs > -np.inf, logs, 0.0)
+
+
+def _partition(
+    bucket: Sequence[LogTable], variable: int, sizes: Sequence[int], most_entries: int
+) -> list[list[LogTable]]:
+    """Each table joins the group that it enlarges least. The variable's own table is in the first."""
+    groups: list[list[LogTable]] = []
+    scopes: list[set[int]] = []
+    for table in sorted(bucket, key=lambda table: (table.child != variable, -table.logs.size)):
+        fits = []
+        for position, scope in enumerate(scopes):
+            growth = math.prod(sizes[other] for other in table.scope if other not in scope)
+            if growth == 1 or growth * math.prod(sizes[other] for other in scope) <= most_entries:
+                fits.append((growth, position))
+        if fits:
+            _, position = min(fits)
+            groups[position].append(table)
+            scopes[position].update(table.scope)
+        else:
+            groups.append([table])
+            scopes.append(set(table.scope))
+    return groups
+
+
+def _matched(products: Sequence[LogTable], weights: Sequence[float]) -> list[LogTable]:
+    """The same product, shared out so that all parts believe the same of their last variable."""
+    beliefs = np.array(
+        [power_sum(p.logs.reshape(-1, p.logs.shape[-1]).T, weight) for p, weight in zip(products, weights)]
+    )
+    shifts = beliefs.mean(axis=0) - _finite(beliefs)
+    return [LogTable(product.scope, product.logs + shift) for product, shift in zip(products, shifts)]
