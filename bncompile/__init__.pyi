@@ -6,10 +6,17 @@ from .errors import TooComplex as TooComplex
 from .formats.files import load as load
 from .formats.files import save as save
 from .formats.language import parse as parse
+from .formats.notices import FormatWarning as FormatWarning
+from .formats.peers import from_pgmpy as from_pgmpy
+from .formats.peers import from_pyagrum as from_pyagrum
+from .formats.peers import to_networkx as to_networkx
+from .formats.peers import to_pgmpy as to_pgmpy
+from .formats.peers import to_pyagrum as to_pyagrum
 from .inference.compiled import Compiled as Compiled
 from .inference.compiled import compile as compile
 from .inference.queries import marginals as marginals
 from .inference.queries import query as query
 from .model.network import Network as Network
+from .model.parameterizing import parameterize as parameterize
 from .model.results import Distribution as Distribution
 from .model.results import Posteriors as Posteriors

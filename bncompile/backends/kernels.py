@@ -29,7 +29,8 @@ SAFE = 1e-250
 
 
 @helper
-def _walk(code: Array, coefficients: Array, work: Array, zero: Any) -> None:
+def walk(code: Array, coefficients: Array, work: Array, zero: Any) -> None:
+    """Work out every node of a tape, in the kind of number that `zero` is."""
     # Unsigned positions spare numba's check for negative indexes.
     one, two = np.uint64(1), np.uint64(2)
     at = coefficient = np.uint64(0)
@@ -77,7 +78,7 @@ def answer_findings(
     for finding in range(0, len(leaves), 3):
         for leaf in range(leaves[finding], leaves[finding + 1]):
             store(work, leaf, 1.0 if leaf == leaves[finding + 2] else 0.0)
-    _walk(code, coefficients, work, 0.0)
+    walk(code, coefficients, work, 0.0)
     total = _normalize(outputs, groups, work, out)
     for finding in range(0, len(leaves), 3):
         for leaf in range(leaves[finding], leaves[finding + 1]):
@@ -94,7 +95,7 @@ def answer_unlikely(
     for row in range(len(leaves)):
         for leaf in range(leaves.shape[1]):
             store(work, leaf, in_range(leaves[row, leaf], 0.0))
-        _walk(code, coefficients, work, like)
+        walk(code, coefficients, work, like)
         total = like
         for group in range(len(groups) - 1):
             total = like
@@ -137,7 +138,7 @@ def answer_rows(
             for lane in range(lanes):
                 work[at + lane] = values[position, first + lane]
         are_valid = _prepare(instructions, work, lanes)
-        _walk(code, coefficients, work, zero)
+        walk(code, coefficients, work, zero)
         total = zero
         for group in range(len(groups) - 1):
             total = zero

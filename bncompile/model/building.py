@@ -94,11 +94,7 @@ def from_tables(
     parents: Mapping[str, Iterable[str]] | None = None,
     tables: Mapping[str, ArrayLike] | None = None,
 ) -> Network:
-    """A network from each variable's states, its parents (none if left out) and its table.
-
-    A table has an axis for each parent, in order, and a last one for the variable. Or it has a row for
-    each combination of the parents' states, last parent fastest. States are named by their `str`.
-    """
+    """See `Network.from_tables`."""
     parents, tables = parents or {}, tables or {}
     for name in (*states, *parents, *tables):
         if not isinstance(name, str):

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from bncompile.errors import ModelError, QueryError, listing, suggestion
 from bncompile.model.expressions import Expr
 from bncompile.model.rules import Rule
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 BOOLEAN = ("true", "false")
 
@@ -51,6 +55,21 @@ class Network:
         self._consts = dict(consts or {})
         if cycle := find_cycle({node.name: node.parents for node in self._nodes.values()}):
             raise ModelError(f"the network has a cycle: {' -> '.join(cycle)}")
+
+    @staticmethod
+    def from_tables(
+        states: Mapping[str, Iterable[object]],
+        parents: Mapping[str, Iterable[str]] | None = None,
+        tables: Mapping[str, "ArrayLike"] | None = None,
+    ) -> "Network":
+        """A network from each variable's states, its parents (none if left out) and its table.
+
+        A table has an axis for each parent, in order, and a last one for the variable. Or it has a row for
+        each combination of the parents' states, last parent fastest. States are named by their `str`.
+        """
+        from bncompile.model.building import from_tables
+
+        return from_tables(states, parents, tables)
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from bncompile.model.expressions import ONE, ZERO, Expr, Op, Ref
 
+_COMPLEMENT = "1\N{NO-BREAK SPACE}\N{MINUS SIGN}\N{NO-BREAK SPACE}"
+
 
 def stabilize_lets(lets: Mapping[str, Expr]) -> dict[str, Expr]:
     """The lets stabilized, each followed by its complement where that has a form of its own."""
@@ -26,8 +28,36 @@ def stabilize(expr: Expr, lets: Mapping[str, Expr]) -> Expr:
     return Op(expr.operator, tuple(stabilize(operand, lets) for operand in expr.operands))
 
 
+def plainly(expr: Expr) -> Expr:
+    """An expression for reading: `stabilize` undone, and in the language's own operators."""
+    if isinstance(expr, Ref) and is_complement(expr.name):
+        return _one_minus(Ref(expr.name.removeprefix(_COMPLEMENT)))
+    if not isinstance(expr, Op):
+        return expr
+    operands = tuple(map(plainly, expr.operands))
+    match expr.operator:
+        case "rest":
+            return _one_minus(Op("+", operands))
+        case "expm1":
+            return Op("-", (Op("exp", operands), ONE))
+        case "any_of":
+            return _one_minus(Op("**", (_one_minus(operands[0]), operands[1])))
+        case "either":
+            return _one_minus(Op("*", tuple(map(_one_minus, operands))))
+    return Op(expr.operator, operands)
+
+
+def is_complement(name: str) -> bool:
+    """Whether `stabilize_lets` made this name up."""
+    return name.startswith(_COMPLEMENT)
+
+
+def _one_minus(expr: Expr) -> Expr:
+    return Op("-", (ONE, expr))
+
+
 def _complement_name(name: str) -> str:
-    return f"1 - {name}"
+    return _COMPLEMENT + name
 
 
 def _complement(expr: Expr, lets: Mapping[str, Expr]) -> Expr | None:

@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from decimal import Decimal
 from fractions import Fraction
 
@@ -26,7 +27,7 @@ class Valuation:
     ) -> None:
         """Raises `QueryError` unless every row of the network is a distribution at these values."""
         self.net = net
-        self.exact = exact
+        self.exact = self._fractions = exact
         self.free = dict.fromkeys(find_name(name, net.parameters, "parameter") for name in free)
         """An ordered set."""
         given = {}
@@ -52,16 +53,24 @@ class Valuation:
                 for row in _written_rows(node):
                     self._evaluate_row(node, row)
 
+    def in_fractions(self) -> "Valuation":
+        """The same, with rows of fractions that sum to exactly 1, even where they stand for floats."""
+        twin = copy(self)
+        twin._fractions = True
+        return twin
+
     def rows(self, node: Node) -> Array:
         """The node's rows, normalised: floats, unless they are exact or open."""
-        if isinstance(node.rule, Table) and node.rule.entries.dtype != object and not self.exact:
+        if isinstance(node.rule, Table) and node.rule.entries.dtype != object and not self._fractions:
             return normalize_rows(node.rule.entries)
         written = _written_rows(node, floats=True)
         rows = [self._normalized(node, row) for row in written]
         if self.exact and any(_is_irrational(entry) for row in rows for entry in row):
             raise QueryError(f"{node.name} has an irrational entry, so there is no exact answer")
+        if self._fractions:
+            rows = [_as_fractions(row) for row in rows]
         is_open = any(isinstance(entry, Ref | Op) for row in rows for entry in row)
-        return np.array(rows, object if self.exact or is_open else float).reshape(-1, len(node.states))
+        return np.array(rows, object if self._fractions or is_open else float).reshape(-1, len(node.states))
 
     def open_rows(self, node: Node) -> Iterator[tuple[Row, bool]]:
         """The evaluated rows that have open entries, each with whether it sums to 1 by its very form."""
@@ -147,6 +156,14 @@ def _written_rows(node: Node, *, floats: bool = False) -> Iterator[Row]:
             yield from (tuple(map(decimal, row)) for row in node.rule.entries.tolist())
     elif not isinstance(node.rule, Logic):
         yield from node.rule.rows
+
+
+def _as_fractions(row: Sequence[Expr]) -> Sequence[Expr]:
+    numbers = [decimal(entry) for entry in row if not isinstance(entry, Ref | Op)]
+    if len(numbers) < len(row):
+        return row
+    numbers[numbers.index(max(numbers))] += 1 - sum(numbers)
+    return numbers
 
 
 def _is_complementary(row: Row) -> bool:

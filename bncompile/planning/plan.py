@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bncompile.planning.cost import junction_cost, sides
-from bncompile.planning.problem import Kind, Problem
+from bncompile.planning.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Plan:
 
     @cached_property
     def probes(self) -> list[int]:
-        """For each node, how many probes lie under it."""
-        return self._totals([leaf.kind is Kind.PROBE for leaf in self.problem.leaves])
+        """For each node, how many probes, or other watched leaves, lie under it."""
+        return self._totals([leaf.watched for leaf in self.problem.leaves])
 
     @cached_property
     def varying(self) -> list[int]:

@@ -34,6 +34,8 @@ class Leaf(NamedTuple):
     name: str = ""
     child: int = -1
     """The variable whose conditional table this is, if it is one."""
+    watched: bool = False
+    """Whether the program gives the derivative with respect to this leaf. A probe is always watched."""
 
     @property
     def varies(self) -> bool:
@@ -80,7 +82,7 @@ class Problem:
 
 def probe(scope: Scope) -> Leaf:
     """The leaf that asks for the joint of these variables."""
-    return Leaf(Kind.PROBE, scope, _NO_ENTRIES)
+    return Leaf(Kind.PROBE, scope, _NO_ENTRIES, watched=True)
 
 
 _NO_ENTRIES = np.zeros(0)

@@ -18,7 +18,7 @@ Table = int | None
 
 
 def build_program(plan: Plan, sliced: Collection[int] = ()) -> Program:
-    """The program whose results are the derivatives with respect to the plan's probes, in their order."""
+    """The program whose results are the derivatives with respect to the watched leaves, in their order."""
     leaves = plan.problem.leaves
     builder = _Builder(leaves, plan.problem.sizes, sliced)
     forward: dict[int, Table] = {n: None if leaf.kind is Kind.PROBE else n for n, leaf in enumerate(leaves)}
@@ -86,7 +86,11 @@ class _Builder:
         return self.steps[-1].result
 
     def result(self, table: Table, scope: Scope) -> Operand:
-        return self.operand(self.ones(()) if table is None else table, *([variable] for variable in scope))
+        if table is None:
+            table = self.ones(scope)
+        elif unmentioned := tuple([variable for variable in scope if variable not in self.scopes[table]]):
+            table = self.multiply(table, self.ones(unmentioned), set(scope))
+        return self.operand(table, *([variable] for variable in scope))
 
     def operand(self, table: int, *groups: Sequence[int]) -> Operand:
         order = tuple([self.scopes[table].index(variable) for group in groups for variable in group])
