@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from bncompile.cli import check, query, symbolic
+from bncompile.cli import check, emit, query, symbolic
 from bncompile.errors import Error
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(query.query)
 app.command()(symbolic.symbolic)
+app.command()(emit.emit)
 app.command()(check.check)
 
 
