@@ -5,10 +5,11 @@ from collections.abc import Container
 from lark import ParseTree, Token, UnexpectedInput
 
 from bncompile.formats.grammars import load_parser
+from bncompile.formats.language.arithmetic import chain, combine
 from bncompile.formats.limits import MOST_ENTRY_LENGTH, MOST_NESTING
 from bncompile.formats.numbers import checked_floats, floats
 from bncompile.model.building import Blame
-from bncompile.model.expressions import ZERO, Expr, Op, Ref, decimal
+from bncompile.model.expressions import ZERO, Expr, Ref, decimal
 
 
 def parse_entry(text: str, blame: Blame, parameters: Container[str]) -> Expr:
@@ -23,17 +24,14 @@ def parse_entry(text: str, blame: Blame, parameters: Container[str]) -> Expr:
             return Ref(str(tree))
         if depth > MOST_NESTING:
             raise blame(f"the brackets are nested past the limit of {MOST_NESTING}")
-        # A chain such as a - b + c - d becomes (a + c) - (b + d), so that its length adds no depth.
-        join, undo = ("*", "/") if tree.data == "product" else ("+", "-")
-        operands: dict[str, list[Expr]] = {join: [], undo: []}
-        sign = join
-        for child in tree.children:
-            if isinstance(child, Token) and child in operands:
-                sign = child
-            else:
-                operands[sign].append(convert(child, depth + (tree.data in ("group", "signed"))))
-        result = _joined(join, operands[join] or [ZERO])
-        return Op(undo, (result, _joined(join, operands[undo]))) if operands[undo] else result
+        parts = tree.children
+        if tree.data == "group":
+            return convert(parts[0], depth + 1)
+        if tree.data == "signed":
+            operand = convert(parts[1], depth + 1)
+            return combine("-", ZERO, operand) if parts[0] == "-" else operand
+        # Folded as the language folds it, so that the network reads back unchanged from .bn.
+        return chain([str(sign) for sign in parts[1::2]], [convert(part, depth) for part in parts[::2]])
 
     try:
         return decimal(floats([text]).item())
@@ -45,7 +43,5 @@ def parse_entry(text: str, blame: Blame, parameters: Container[str]) -> Expr:
         return convert(load_parser("entry").parse(text), 0)
     except UnexpectedInput:
         raise blame(f"syntax error: expected a number or an expression, found {text[:40]!r}") from None
-
-
-def _joined(operator: str, operands: list[Expr]) -> Expr:
-    return operands[0] if len(operands) == 1 else Op(operator, tuple(operands))
+    except ArithmeticError as error:
+        raise blame(str(error)) from None

@@ -4,7 +4,7 @@ import pytest
 from formats import samples
 from formats.samples import assert_is_sample, bif, join
 
-from bncompile import ModelError
+from bncompile import ModelError, load, save
 from bncompile.model.tables import full_table
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -155,3 +155,13 @@ def test_a_bad_row_is_shown_at_its_own_line(read):
 def test_bad_structure(read, old, new, message):
     with pytest.raises(ModelError, match=rf"file.bif:\d+:\d+: .*{message}"):
         read(bif().replace(old, new), "bif")
+
+
+@pytest.mark.parametrize(
+    "entry",
+    ["0.97*((1-p)/(1-0.03))", "1-0.03-p", "2*0.25*p", "p/2/4", "-(1-2)*p", "+p", "1/4", "(p)+0.1+0.2"],
+)
+def test_constants_are_folded_as_the_language_folds_them(read, tmp_path, entry):
+    net = read(pair("u, v", f"default {entry}, 1-({entry});") + "parameter p {}", "bif")
+    save(net, tmp_path / "saved.bn")
+    assert load(tmp_path / "saved.bn") == net

@@ -3,11 +3,13 @@
 import re
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bncompile.errors import ModelError, QueryError
 from bncompile.formats.language import parse, parse_question, write
+from bncompile.formats.language.tokens import scan
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PLANT = (EXAMPLES / "plant.bn").read_text()
@@ -72,3 +74,15 @@ def test_damaged_questions(net, edits):
         assert re.match(r"<question>:\d+:\d+: \S", str(error))
     else:
         assert {*(question.targets or ()), *question.evidence, *question.do} <= {*question.net.variables}
+
+
+@pytest.mark.parametrize("piece", ['\\"', "\\'", "\\\"\\'", 'x \\" '])
+def test_an_unclosed_quote_is_scanned_once(piece):
+    text = piece * 16_000
+    position = unclosed = 0
+    while position < len(text):
+        token, position = scan(text, position)
+        unclosed += token.type == "STRAY" and token.text[0] in "\"'"
+    assert unclosed == 1
+    with pytest.raises(ModelError, match="this quote is never closed"):
+        parse(f'A ~ "{text}')

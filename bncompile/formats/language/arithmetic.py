@@ -24,7 +24,9 @@ def expression(term: Term, scope: Scope, depth: int = 0) -> Expr:
     levels = len({sign.text for sign in term.signs}) if isinstance(term, Chain) else 1
     operands = [expression(inner, scope, depth + levels) for inner in term.terms]
     try:
-        return _chain(term, operands) if isinstance(term, Chain) else _call(term, operands, scope)
+        if isinstance(term, Chain):
+            return chain([sign.text for sign in term.signs], operands)
+        return _call(term, operands, scope)
     except ArithmeticError as error:
         return _mistake(term.at, str(error), scope)
 
@@ -126,19 +128,19 @@ def _call(call: Call, operands: list[Expr], scope: Scope) -> Expr:
     return _mistake(call.at, f"unknown function {name!r}{hint}", scope)
 
 
-def _chain(chain: Chain, operands: list[Expr]) -> Expr:
+def chain(signs: list[str], operands: list[Expr]) -> Expr:
     """a − b + c − d as (a + c) − (b + d), and products likewise, so that long chains stay shallow."""
-    if not chain.signs:
+    if not signs:
         return operands[0]
-    join, undo = ("+", "-") if chain.signs[0].text in "+-" else ("*", "/")
+    join, undo = ("+", "-") if signs[0] in "+-" else ("*", "/")
     joined: list[Expr] = [operands[0]]
     undone: list[Expr] = []
-    for sign, operand in zip(chain.signs, operands[1:]):
-        if sign.text == "/" and operand == ZERO:
+    for sign, operand in zip(signs, operands[1:]):
+        if sign == "/" and operand == ZERO:
             raise ArithmeticError("division by zero")
-        side = joined if sign.text == join else undone
+        side = joined if sign == join else undone
         if not undone and _are_constants(joined, operand):
-            joined[0] = combine(sign.text, joined[0], operand)
+            joined[0] = combine(sign, joined[0], operand)
         elif _are_constants(side, operand):
             side[0] = combine(join, side[0], operand)
         else:

@@ -63,7 +63,7 @@ def complain(token: Token, feed: Feed) -> Mistake:
 
 
 def _stray(text: str) -> str:
-    if text in "\"'":
+    if text[0] in "\"'":
         return "this quote is never closed"
     if text in ("...", "…"):
         return "a range is written with two dots, as in 1..N"

@@ -12,6 +12,8 @@ from bncompile.formats.language.syntax import Token
 SPACE = r"(?:[^\S\n]|[\ufeff\u200b])*+"
 COMMENT = r"(?:#[^\n]*+)?"
 
+# A quote that is never closed takes its line's escapes along, or each escaped quote would scan the line again.
+_UNCLOSED = r"""["'](?:[^\\\n]*+\\.)*+"""
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
 _ESCAPE = re.compile(r"""\\(?:([nrt"'\\])|u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}))""")
 
@@ -38,7 +40,7 @@ def _pattern() -> re.Pattern[str]:
         "NEWLINE": rf"(?:\n{SPACE}{COMMENT})++",
         "STRING": string,
         "END": r"\Z",
-        "STRAY": r"\.\.\.|\.?\w[\w.]*|.",
+        "STRAY": rf"{_UNCLOSED}|\.\.\.|\.?\w[\w.]*|.",
     }
     groups = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items())
     return re.compile(f"{SPACE}{COMMENT}(?:{groups})")
