@@ -1,3 +1,4 @@
+from .analysis.drawing import draw as draw
 from .errors import Error as Error
 from .errors import ImpossibleEvidence as ImpossibleEvidence
 from .errors import ModelError as ModelError
@@ -14,8 +15,13 @@ from .formats.peers import to_pgmpy as to_pgmpy
 from .formats.peers import to_pyagrum as to_pyagrum
 from .inference.compiled import Compiled as Compiled
 from .inference.compiled import compile as compile
+from .inference.derivation import Derivation as Derivation
+from .inference.derivation import explain as explain
+from .inference.formulas import Formula as Formula
+from .inference.formulas import symbolic as symbolic
 from .inference.queries import marginals as marginals
 from .inference.queries import query as query
+from .model.factor import Factor as Factor
 from .model.network import Network as Network
 from .model.parameterizing import parameterize as parameterize
 from .model.results import Distribution as Distribution

@@ -31,7 +31,7 @@ def symbolic(
         asked.net,
         asked.targets,
         asked.evidence,
-        free=None if free is None else options.read_names(free),
+        free=options.read_names(free) if free else [p for p in asked.net.parameters if p not in asked.params],
         inputs=options.read_names(inputs),
         do=asked.do,
         params=asked.params,
@@ -43,4 +43,4 @@ def symbolic(
         if len(asked.states) == len(asked.targets)
         else None
     )
-    print(formula.latex(state, whole=True) if latex else formula.text(state, whole=True))
+    print(formula.latex(state) if latex else formula.text(state))

@@ -29,14 +29,15 @@ def impossible(
                 start += run
         run //= 2
     conflict, findings = [*(fixed or ()), *conflict], {**(fixed or {}), **findings}
-    shown = listing((_describe(name, findings[name].given) for name in conflict), 12)
+    shown = listing((describe(name, findings[name].given) for name in conflict), 12)
     verdict = "has probability 0" if len(conflict) == 1 else "cannot hold together"
     return ImpossibleEvidence(
         f"the evidence is impossible: {shown} {verdict}", {name: findings[name].given for name in conflict}
     )
 
 
-def _describe(name: str, given: object) -> str:
+def describe(name: str, given: object) -> str:
+    """A finding as the user gave it."""
     if isinstance(given, Set):
         labels = sorted(map(str, given))
         return f"{name}={labels[0]}" if len(labels) == 1 else f"{name} in {{{', '.join(labels)}}}"

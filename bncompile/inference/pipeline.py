@@ -3,6 +3,7 @@
 Question ─pose─▶ Problem ─plan─▶ Plan ─build─▶ Program ─fold, trace─▶ Circuit ─schedule─▶ Function
 """
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -45,7 +46,7 @@ class Folded(NamedTuple):
 def compile_question(question: Question, order: Order, memory: Memory) -> Function:
     """The question as a native function: a circuit, unless dense tables are quicker."""
     problem = pose(question)
-    columns = sum(len(problem.variables[variable].kept) for target in problem.targets for variable in target)
+    columns = sum(math.prod(problem.full_shape(target)) for target in problem.targets if target)
     plan = plan_calls(problem, order)
     if plan.cost() <= MOST_TRACED_PRODUCTS:
         folded = fold(question, plan, memory)

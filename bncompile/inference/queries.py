@@ -16,7 +16,7 @@ from bncompile.model.results import Axis, Distribution, LogEvidence, Posteriors,
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Params, Valuation
 from bncompile.planning.portfolio import Order, plan_once, read_order
-from bncompile.planning.problem import Problem
+from bncompile.planning.problem import Kind, Leaf, Problem
 from bncompile.planning.pruning import Contradiction, Question, pose, set_aside
 from bncompile.planning.slicing import Memory, fit
 from bncompile.program import dense
@@ -142,16 +142,24 @@ def _answer(question: Question, order: Order, memory: Memory) -> tuple[list[Arra
     return posteriors, cache(lambda: share + weigh(aside, order, memory, arithmetic)[0].log_total)
 
 
+def require_possible(problem: Problem, slowness: float = 1) -> None:
+    """Raise `Contradiction` if a problem with one probe is zero, whatever its inputs and parameters are."""
+    supports = [
+        Leaf(Kind.FIXED, leaf.scope, np.asarray((leaf.entries != 0) | (leaf.kind is Kind.INPUT)))
+        for leaf in problem.leaves[:-1]
+    ]
+    risky, _ = set_aside(replace(problem, leaves=[*supports, problem.leaves[-1]]), can_wait=True)
+    plan = fit(plan_once(risky, slowness=1 / slowness), slowness=slowness)
+    if not dense.run(build_program(*plan), dense.FLOATS)[0].values.any():
+        raise Contradiction
+
+
 def _is_impossible(question: Question, names: Sequence[str]) -> bool:
     findings = {name: question.findings[name] for name in names}
     try:
-        problem = pose(replace(question, targets=[], findings=findings, inputs=()))
-        # Only zeros matter here, and an open entry is not known to be one.
-        supports = [leaf._replace(entries=np.asarray(leaf.entries != 0)) for leaf in problem.leaves]
-        risky, _ = set_aside(replace(problem, leaves=supports), can_wait=True)
-        plan = fit(plan_once(risky, slowness=1 / CONFLICT_SLOWNESS), slowness=CONFLICT_SLOWNESS)
-        return not dense.run(build_program(*plan), dense.FLOATS)[0].values.any()
+        require_possible(pose(replace(question, targets=[], findings=findings, inputs=())), CONFLICT_SLOWNESS)
     except Contradiction:
         return True
     except TooComplex:
-        return False
+        pass
+    return False

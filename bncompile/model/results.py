@@ -22,6 +22,14 @@ class Axis(NamedTuple):
     states: tuple[str, ...]
 
 
+def state_position(axes: tuple[Axis, ...], labels: object) -> tuple[int, ...]:
+    """Where a label lies along one axis, or a tuple of labels along several."""
+    labels = labels if isinstance(labels, tuple) else (labels,)
+    if len(labels) != len(axes):
+        raise QueryError(f"give one state for each of {', '.join(axis.name for axis in axes)}")
+    return tuple(map(find_state, axes, labels))
+
+
 class _Result:
     __slots__ = ("_log_evidence",)
     _log_evidence: LogEvidence
@@ -78,10 +86,7 @@ class Distribution(_Result):
         return dict(zip(self, self.values.ravel().tolist()))
 
     def __getitem__(self, labels: object) -> Any:
-        labels = labels if isinstance(labels, tuple) else (labels,)
-        if len(labels) != len(self._axes):
-            raise QueryError(f"give one state for each of {', '.join(self.variables)}")
-        return self.values.item(tuple(map(find_state, self._axes, labels)))
+        return self.values.item(state_position(self._axes, labels))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.states) if len(self._axes) == 1 else product(*self.states)

@@ -69,6 +69,10 @@ class Problem:
         """The number of entries of a table over these variables."""
         return math.prod([self.sizes[variable] for variable in scope])
 
+    def full_shape(self, scope: Iterable[int]) -> tuple[int, ...]:
+        """The variables' numbers of states, counting those that were ruled out."""
+        return tuple(len(self.variables[variable].kept) for variable in scope)
+
     @property
     def numbers(self) -> Mapping[str, int]:
         """The number of each visible variable."""

@@ -45,7 +45,7 @@ def fit(plan: Plan, memory: Memory = None, slowness: float = 1, entry_bytes: int
         sliced.append(_busiest_variable(one_slice, limit))
         sizes = [1 if variable in sliced else size for variable, size in enumerate(plan.problem.sizes)]
         one_slice = Plan(replace(plan.problem, sizes=sizes), plan.merges)
-    results = sum(math.prod(len(plan.problem.variables[v].kept) for v in t) for t in plan.problem.targets)
+    results = sum(math.prod(plan.problem.full_shape(target)) for target in plan.problem.targets)
     if 2 * results * entry_bytes > _bytes(memory, 2 * results * entry_bytes):
         raise too_complex(f"the answer itself has {float(results):.1e} entries")
     return Sliced(plan, tuple(sliced))

@@ -1,0 +1,152 @@
+"""Symbolic terms, each with a fingerprint by which equal terms are known whatever their form.
+
+A fingerprint is the term's value, modulo a large prime, with an arbitrary value for each symbol. Two different
+polynomials of degree d share one with a chance of d in 2¹²⁷.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from hashlib import blake2b
+from typing import Literal
+
+from bncompile.model.expressions import ONE
+
+PRIME = 314159265358979323846264338327950288459
+OPERATION = 0.125
+"""What an operation adds to a term's length, beside a name or a number. So 1 − (1 − a)(1 − b) beats a + (1 − a)b."""
+
+Kind = Literal["number", "symbol", "let", "call", "sum", "product"]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Term:
+    """A product is `number` times its `parts` to their `powers`. A let has its definition as its one part."""
+
+    kind: Kind
+    fingerprint: int
+    length: float
+    """How much there is to read when it is written out, with each let as a name."""
+    typical: float
+    """Its value at the parameters' usual values, which tells b − a from a − b as the natural way round."""
+    rank: float
+    """How early its earliest symbol was declared."""
+    parts: tuple["Term", ...] = ()
+    powers: tuple[int, ...] = ()
+    number: Fraction = ONE
+    name: str = ""
+
+
+def number(value: Fraction) -> Term:
+    """A constant."""
+    return Term("number", _residue(value), _length(value), _float(value), -math.inf, number=value)
+
+
+def symbol(name: str, typical: float, rank: int) -> Term:
+    """A parameter, or the indicator of a finding."""
+    return Term("symbol", _arbitrary(name), 1, typical, rank, name=name)
+
+
+def let(name: str, definition: Term) -> Term:
+    """A part that the user has named."""
+    return Term(
+        "let", definition.fingerprint, 1, definition.typical, definition.rank, (definition,), name=name
+    )
+
+
+def call(function: str, *arguments: Term) -> Term:
+    """exp, log, sqrt, or ** with an exponent that is no integer."""
+    fingerprint = _arbitrary((function, *(argument.fingerprint for argument in arguments)))
+    length = 1 + sum(argument.length for argument in arguments)
+    return Term("call", fingerprint, length, math.nan, _rank(arguments), arguments, name=function)
+
+
+def plain_sum(parts: Iterable[Term]) -> Term:
+    """The sum as it stands, led by its constant, or else by something that is not subtracted."""
+    parts = list(parts)
+    first = min(parts, key=lambda part: (part.number < 0, part.kind != "number"))
+    parts.remove(first)
+    ordered = (first, *parts)
+    fingerprint, length, typical = 0, -OPERATION, 0.0
+    for part in ordered:
+        fingerprint, length, typical = (
+            fingerprint + part.fingerprint,
+            length + part.length + OPERATION,
+            typical + part.typical,
+        )
+    return Term("sum", fingerprint % PRIME, length, typical, _rank(ordered), ordered)
+
+
+def plain_product(coefficient: Fraction, factors: Mapping[Term, int]) -> Term:
+    """The product as it stands. A sign is free, since it turns an addition into a subtraction."""
+    if not factors or not coefficient:
+        return number(coefficient)
+    parts, powers = tuple(factors), tuple(factors.values())
+    if coefficient == 1:
+        if powers == (1,):
+            return parts[0]
+        fingerprint, length, typical = 1, -OPERATION, 1.0
+    else:
+        fingerprint, typical = _residue(coefficient), _float(coefficient)
+        length = -OPERATION if coefficient == -1 else _length(coefficient)
+    for part, power in zip(parts, powers):
+        fingerprint = (
+            fingerprint * (part.fingerprint if power == 1 else pow(part.fingerprint, power, PRIME)) % PRIME
+        )
+        length += part.length + OPERATION * (1 if abs(power) == 1 else 3)
+        typical *= part.typical if power == 1 else _float_power(part.typical, power)
+    return Term("product", fingerprint, min(length, 1e300), typical, _rank(parts), parts, powers, coefficient)
+
+
+def split(term: Term) -> tuple[Fraction, dict[Term, int]]:
+    """The term as a coefficient and factors."""
+    if term.kind in ("number", "product"):
+        return term.number, dict(zip(term.parts, term.powers))
+    return ONE, {term: 1}
+
+
+def bottom_up(roots: Iterable[Term], backwards: bool = False) -> Iterator[Term]:
+    """Each term under the roots once, after its parts. A loop, since formulas can be thousands deep."""
+    seen: set[Term] = set()
+    waiting = [(root, False) for root in reversed(list(roots))]
+    while waiting:
+        term, is_ready = waiting.pop()
+        if is_ready:
+            yield term
+        elif term not in seen:
+            seen.add(term)
+            waiting.append((term, True))
+            waiting += [(part, False) for part in (term.parts if backwards else reversed(term.parts))]
+
+
+def _length(value: Fraction) -> float:
+    return 1 if value.denominator > 1 else OPERATION if abs(value.numerator) > 1 else 0
+
+
+def _residue(value: Fraction) -> int:
+    if value.denominator == 1:
+        return value.numerator % PRIME
+    return value.numerator * pow(value.denominator, -1, PRIME) % PRIME
+
+
+def _arbitrary(key: object) -> int:
+    return int.from_bytes(blake2b(ascii(key).encode(), digest_size=24).digest()) % PRIME
+
+
+def _rank(parts: Iterable[Term]) -> float:
+    return min([part.rank for part in parts if part.parts or part.name], default=math.inf)
+
+
+def _float(value: Fraction) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return math.nan
+
+
+def _float_power(base: float, exponent: int) -> float:
+    try:
+        return base**exponent
+    except ArithmeticError:
+        return math.nan

@@ -1,0 +1,57 @@
+"""The left side of a formula: P(target | what is given)."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import Literal, NamedTuple
+
+from bncompile.display import latex
+from bncompile.display.tables import printable
+from bncompile.model.evidence import Evidence, read_findings
+from bncompile.planning.pruning import Question
+
+MOST_SHOWN = 6
+
+
+class Event(NamedTuple):
+    """What is said of one variable. An input, whose finding is open, has no labels."""
+
+    name: str
+    labels: tuple[str, ...] = ()
+    kind: Literal["seen", "soft", "done"] = "seen"
+
+
+def given_events(question: Question, do: Evidence | None) -> list[Event]:
+    """The findings, the inputs and the interventions."""
+    net = question.valuation.net
+    seen = [
+        Event(name, tuple(compress(net.states(name), weights)), "seen" if weights.dtype == bool else "soft")
+        for name, (weights, *_) in question.findings.items()
+    ]
+    done = [
+        Event(name, tuple(compress(net.states(name), finding.weights)), "done")
+        for name, finding in read_findings(net, do).items()
+    ]
+    return [*seen, *map(Event, question.inputs), *done]
+
+
+def heading(asked: Sequence[Event], given: Sequence[Event], in_latex: bool) -> str:
+    """As text or as LaTeX. A long list of findings is cut short."""
+    shown = [_event(event, in_latex) for event in given[:MOST_SHOWN]]
+    if len(given) > MOST_SHOWN:
+        shown.append(r"\ldots" if in_latex else "…")
+    bar = (r" \mid " if in_latex else " | ") * bool(given)
+    return f"P({', '.join(_event(event, in_latex) for event in asked)}{bar}{', '.join(shown)})"
+
+
+def _event(event: Event, in_latex: bool) -> str:
+    word = latex.text if in_latex else printable
+    name, labels = (
+        (latex.symbol if in_latex else printable)(event.name),
+        [word(label) for label in event.labels],
+    )
+    if event.kind == "soft":
+        return f"{word('soft')}({name})"
+    if len(labels) > 1:
+        return (r"{} \in \{{{}\}}" if in_latex else "{} in {{{}}}").format(name, ", ".join(labels))
+    equation = ("{=}" if in_latex else "=").join([name, *labels])
+    return f"{word('do')}({equation})" if event.kind == "done" else equation

@@ -1,0 +1,288 @@
+"""Formulas are right, read well, and hold up when they are large."""
+
+import ast
+import math
+import pickle
+import re
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracle import PARAMS, findings, interventions, models, subsets
+
+import bncompile as bn
+
+TEST = "param prev, sens, spec\nD ~ prev\nT | D { true -> sens; false -> 1 - spec }"
+
+
+@pytest.fixture(scope="module")
+def pump(examples):
+    return bn.load(examples / "pump.bn")
+
+
+def pump_by_hand(grid=0.002, diesel=0.05, q=0.01, valve=0.001, hit=0.99, vib=0.3, background=0.001):
+    """P(Valve | Alarm), summed over the pumps and the power with no subtraction of nearly equal numbers."""
+
+    def either(a, b):
+        return a + (1 - a) * b
+
+    def alarm(no_flow, vibration):
+        return either(background, either(no_flow * hit, vibration))
+
+    power = grid * diesel
+    stuck = valve * (q * alarm(1, vib) + (1 - q) * alarm(1, 0))
+    free = (1 - valve) * (q * alarm(either(q, power), vib) + (1 - q) * alarm(power, 0))
+    return stuck / (stuck + free)
+
+
+def read_back(text, values):
+    """The value of a printed formula's first line, worked out by Python in fractions."""
+    text = re.sub(r"\[(\w+)=(\w+)\]", r"\1_\2", text)
+    lines = [line.strip().split(" = ") for line in text.splitlines() if line != "where"]
+    names = dict(values)
+    for name, right in reversed(lines):
+        exact = re.sub(r"(?<![\w.])(?<!\*\*)\d[\d.]*(e[-+]?\d+)?", r'Fraction("\g<0>")', right)
+        names[name] = eval(
+            compile(ast.parse(exact, mode="eval"), "formula", "eval"), {"Fraction": Fraction}, names
+        )
+    return names[lines[0][0]]
+
+
+@settings(max_examples=150)
+@given(models(), st.booleans(), st.data())
+def test_every_form_agrees_with_enumeration(model, exact, data):
+    names = list(model.states)
+    target, inputs = data.draw(st.sampled_from(names)), data.draw(subsets(names, 1))
+    fixed, do = (
+        data.draw(findings(model, [n for n in names if n not in inputs])),
+        data.draw(interventions(model)),
+    )
+    later = data.draw(findings(model, inputs, soft=False))
+    free = data.draw(st.sampled_from([["p", "q"], ["q"], []]))
+    values = {name: Fraction(2, 7) + PARAMS[name] for name in free}
+
+    def derive():
+        net = bn.parse(model.text)
+        return bn.symbolic(net, target, fixed, do=do, inputs=inputs, free=free, exact=exact)
+
+    if not model.worlds(fixed, do, values):
+        with pytest.raises(bn.ImpossibleEvidence):
+            derive()
+        return
+    formula = derive()
+    expected, _ = model.marginals([target], fixed | later, do, values)
+    if expected is None:
+        with pytest.raises(bn.ImpossibleEvidence):
+            formula.lambdify()(later, **values)
+        return
+    seen = {(name, s): int(later.get(name, s) == s) for name in inputs for s in model.states[name]}
+    symbols = {sympy.Symbol(f"[{name}={s}]"): sympy.Integer(x) for (name, s), x in seen.items()}
+    symbols |= {sympy.Symbol(name): sympy.Rational(value) for name, value in values.items()}
+    for symbol, definition in formula.definitions:
+        symbols[symbol] = definition.xreplace(symbols)
+    defined = list(symbols.values())[-len(expected) :]
+    numbers = formula.lambdify()(later, **values)
+    for state, wanted, by_definitions in zip(model.states[target], expected, defined):
+        printed = read_back(
+            formula.text(state), values | {f"{n}_{s}": Fraction(x) for (n, s), x in seen.items()}
+        )
+        for found in (printed, formula.expr(state).xreplace(symbols), by_definitions):
+            assert found == wanted if exact else float(found) == pytest.approx(float(wanted), abs=1e-12)
+        assert numbers[state] == pytest.approx(float(wanted), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "evidence", "formula"),
+    [
+        (TEST, "D", {"T": True}, "prev*sens/(prev*sens + (1 - prev)*(1 - spec))"),
+        (TEST, "D", {}, "prev"),
+        ("param a, b\nA ~ a\nB ~ b\nY = A and B", "A", {"Y": True}, "1"),
+        ("param a, b\nA ~ a\nB ~ b\nY = A or B", "Y", {}, "1 - (1 - a)*(1 - b)"),
+        ("param p\nfor i in 1..3 { X[i] ~ p }\nY = atleast(2, X)", "Y", {}, "p**2*(3 - 2*p)"),
+        ("param a, s, l\nA ~ a\nY ~ noisy_or(A: s, leak: l)", "Y", {}, "1 - (1 - l)*(1 - a*s)"),
+        (
+            "param a, b, c\nA ~ a\nB ~ b\nC ~ c\nY = (A and B) or (A and C)",
+            "Y",
+            {},
+            "a*(1 - (1 - b)*(1 - c))",
+        ),
+        ("param a, c\nA ~ a\nB | A { _ -> c }", "A", {"B": True}, "a"),
+        ("param q\nA ~ q\nB | A { true -> 0.2; false -> 0.5 }", "B", {}, "0.5 - 0.3*q"),
+        (
+            "param r, t\nlet q = 1 - exp(-r*t)\nA ~ q\nB ~ q\nY = A and B",
+            "Y",
+            {},
+            "q**2\nwhere\n  q = 1 - exp(-r*t)",
+        ),
+    ],
+)
+def test_reads_as_a_person_would_write_it(text, target, evidence, formula):
+    assert str(bn.symbolic(bn.parse(text), target, evidence)).split(") = ", 1)[1] == formula
+
+
+def test_latex():
+    assert bn.symbolic(
+        bn.parse("param lambda, q1\nA ~ lambda\nB ~ q1\nY = A or B"), "A", {"Y": True}
+    ).latex() == (
+        r"P(A{=}\text{true} \mid Y{=}\text{true}) = "
+        r"\frac{{\lambda}}{{\lambda} + q_{1} \, \left(1 - {\lambda}\right)}"
+    )
+
+
+def test_pump_is_short(pump):
+    formula = bn.symbolic(pump, "Valve", {"Alarm": True})
+    assert formula.operations <= 45
+    assert sum(sympy.count_ops(expr) for _, expr in formula.definitions[:-1]) <= 45
+
+
+def test_an_or_of_twelve_is_short():
+    causes = "".join(f"param p{i}\nX[{i}] ~ p{i}\n" for i in range(12))
+    assert len(str(bn.symbolic(bn.parse(causes + "Y = any(X)"), "Y"))) <= 200
+
+
+def test_expr_is_ordinary_sympy():
+    prev, sens, spec = sympy.symbols("prev sens spec")
+    expr = bn.symbolic(bn.parse(TEST), "D", {"T": True}).expr("true")
+    assert expr.free_symbols == {prev, sens, spec}
+    assert sympy.limit(expr, spec, 1) == 1
+    perfect = expr.subs({sens: 1, spec: sympy.Rational(9, 10)})
+    assert sympy.solve(perfect - sympy.Rational(1, 2), prev) == [sympy.Rational(1, 11)]
+    assert perfect.diff(prev).subs(prev, 0) == 10
+
+
+def test_lets_leave_no_names_in_expr(examples):
+    plant = bn.load(examples / "plant.bn")
+    expr = bn.symbolic(plant, "Valve", {"Alarm": True}).expr(True)
+    assert {symbol.name for symbol in expr.free_symbols} == set(plant.params)
+    assert float(expr.subs(plant.params)) == pytest.approx(0.19006433848638868, rel=1e-12)
+
+
+def test_a_number_is_not_distributed():
+    net = bn.parse("param a, b\nA ~ a\nB ~ b\nC ~ 0.3\nY = C and (A or B)")
+    assert bn.symbolic(net, "Y", exact=True).expr().args[0] == sympy.Rational(3, 10)
+
+
+def test_exact_refuses_what_is_irrational(examples):
+    plant = bn.load(examples / "plant.bn")
+    with pytest.raises(bn.QueryError, match=r"Pump\[1\] has an irrational entry"):
+        bn.symbolic(plant, "Valve", {"Alarm": True}, free=["valve"], exact=True)
+
+
+def test_parts_avoid_the_names_of_parameters(examples):
+    text = (examples / "pump.bn").read_text().replace("vib", "x1").replace("hit", "x2")
+    net = bn.parse(text)
+    formula = bn.symbolic(net, "Valve", {"Alarm": True})
+    values = {name: Fraction(str(value)) for name, value in net.params.items()}
+    assert float(read_back(str(formula), values)) == pytest.approx(pump_by_hand(), rel=1e-14)
+
+
+def test_names_stay_text():
+    name = "__import__('os').abort() \\end{aligned} $"
+    net = bn.parse(f'param {name!r} = 0.25\n"a_b" ~ {{"50%": {name!r}, no: rest}}')
+    formula = bn.symbolic(net, "a_b")
+    assert formula.expr("50%") == sympy.Symbol(name)
+    assert formula.lambdify()(**{name: 0.5})["50%"] == 0.5
+    assert "\\end" not in formula.latex()
+    assert not re.search(r"(?<!\\)[$%]", formula.latex())
+
+
+def test_lambdify_broadcasts(pump):
+    g = pickle.loads(pickle.dumps(bn.symbolic(pump, "Valve", {"Alarm": True}).lambdify()))
+    q, hit = np.linspace(0, 1, 50)[:, None], np.array([0.5, 0.9, 1])
+    np.testing.assert_allclose(
+        g(q=q, hit=hit, vib=0.1)[True], pump_by_hand(q=q, hit=hit, vib=0.1), rtol=1e-13
+    )
+    assert g(q=np.zeros((0, 3)))["true"].shape == (0, 3)
+    assert type(g()["true"]) is float
+
+
+def test_lambdify_keeps_its_digits(pump):
+    tiny = dict.fromkeys(["grid", "diesel", "q", "valve", "background"], 1e-12)
+    g = bn.symbolic(pump, "Valve", {"Alarm": True}).lambdify()
+    assert g(**tiny)["true"] == pytest.approx(pump_by_hand(**tiny), rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("entry", "tiny"),
+    [
+        ("1 - exp(-x)", 1e-12),
+        ("1 - (1 - x)**1000", 1e-9),
+        ("1 - (1 - x)*(1 - x)*exp(-x)", 3e-12),
+        ("1 - s", 1e-12),
+    ],
+)
+def test_entries_keep_their_digits(entry, tiny):
+    net = bn.parse(f"param x = 1e-12\nlet s = exp(-x)\nA ~ {entry}")
+    exact = (
+        sympy.sympify(entry.replace("1 - s", "1 - exp(-x)")).subs("x", sympy.Rational(1, 10**12)).evalf(30)
+    )
+    assert float(exact) == pytest.approx(tiny, rel=1e-6)
+    for found in (bn.query(net, "A"), bn.symbolic(net, "A").lambdify()(x=1e-12)):
+        assert found["true"] == pytest.approx(float(exact), rel=1e-14, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"q": [0.5, 1.5]}, "q = 1.5"),
+        ({"q": math.nan}, "q must be a finite number"),
+        ({"q": "0.5"}, "must be a number"),
+        ({"qq": 0.5}, "did you mean 'q'"),
+        ({"q": [0.1, 0.2], "hit": [0.1, 0.2, 0.3]}, "do not broadcast"),
+    ],
+)
+def test_lambdify_refuses_bad_values(pump, values, message):
+    with pytest.raises(bn.QueryError, match=message):
+        bn.symbolic(pump, "Valve", {"Alarm": True}).lambdify()(**values)
+
+
+def test_lambdify_names_the_values_that_make_evidence_impossible(pump):
+    with pytest.raises(bn.ImpossibleEvidence, match=r"A=True is impossible where q = 0\.0"):
+        bn.symbolic(pump, "Valve", {"A": True}).lambdify()(q=[0.5, 0])
+
+
+def test_a_long_chain():
+    links = "for i in 1..2000 { X[i] | X[i - 1] { true -> 1 - q; false -> q } }"
+    formula = bn.symbolic(bn.parse(f"param q = 0.0001\nX[0] ~ 0.5\n{links}"), "X[0]", {"X[2000]": True})
+    expected = (1 + 0.9998**2000) / 2
+    assert len(str(formula).splitlines()) < 50
+    assert ".text()" in str(formula)
+    with pytest.raises(bn.TooComplex, match="definitions"):
+        formula.expr("true")
+    values = {sympy.Symbol("q"): sympy.Float("0.0001", 30)}
+    for symbol, definition in formula.definitions:
+        values[symbol] = definition.xreplace(values)
+    assert float(values[formula.definitions[-2][0]]) == pytest.approx(expected, rel=1e-11)
+    assert formula.lambdify()()["true"] == pytest.approx(expected, rel=1e-11)
+
+
+def test_parameterize():
+    net = bn.parse(
+        "A ~ {x: 0.2, y: 0.3, z: rest}\nB | A { x -> 0.9; y -> 1; z -> 0.4 }\nC ~ noisy_or(B: 0.5, leak: 0.1)"
+    )
+    opened = bn.parameterize(net)
+    assert opened.params == {
+        "P(A=x)": 0.2,
+        "P(A=y)": 0.3,
+        "P(B=true|A=x)": 0.9,
+        "P(B=true|A=z)": 0.4,
+        "P(C=true|leak)": 0.1,
+        "P(C=true|cause 1)": 0.5,
+    }
+    assert bn.query(opened, "B", params={"P(A=x)": 0.7})["true"] == pytest.approx(0.7 * 0.9 + 0.3)
+    assert list(bn.parameterize(net, ["A"]).params) == ["P(A=x)", "P(A=y)"]
+
+
+def test_all_of_hailfinder(corpus):
+    net = bn.load(corpus / "networks/hailfinder.bif.gz")
+    opened = bn.parameterize(net)
+    formula = bn.symbolic(opened, "R5Fcst")
+    values = {sympy.Symbol(name): sympy.Float(value) for name, value in opened.params.items()}
+    for symbol, definition in formula.definitions:
+        values[symbol] = definition.xreplace(values)
+    np.testing.assert_allclose(
+        np.array(list(values.values())[-3:], float), bn.query(net, "R5Fcst").values, 1e-10
+    )
