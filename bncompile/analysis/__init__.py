@@ -1,0 +1,1 @@
+"""What follows from a network and its posteriors: sensitivity, solving, fitting, pictures."""
