@@ -3,19 +3,23 @@
 from typing import TYPE_CHECKING
 
 from bncompile.backends.source.c import check_prefix
+from bncompile.backends.source.page import page
 from bncompile.backends.source.rendering import source
 from bncompile.errors import QueryError, suggestion
 
 if TYPE_CHECKING:
     from bncompile.inference.compiled import Compiled
 
-LANGUAGES = ("c", "js", "python")
+LANGUAGES = ("c", "js", "python", "html")
 DEFAULT_NAME = "bn"
 
 
 def emit(compiled: "Compiled", lang: str, name: str | None = None) -> str:
-    """A program that answers as the function does. `name` begins the identifiers of C."""
+    """A program that answers as the function does. `name` begins the identifiers of C, or is a page's title."""
     lang = check_language(lang)
+    if lang == "html":
+        title = "Bayesian network" if name is None else str(name)
+        return page(compiled.question, compiled.function.prelude, compiled.circuit(), title)
     prefix = check_prefix(DEFAULT_NAME if name is None else name)
     return source(compiled.question, compiled.function.prelude, compiled.circuit(), lang, prefix)
 

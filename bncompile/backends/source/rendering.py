@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
+from html import escape
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -67,6 +68,7 @@ def environment() -> Environment:
     templates.filters |= {
         "python": spelling.quoted,
         "js": partial(spelling.quoted, astral="\\u{{{:x}}}"),
+        "entities": lambda text: escape(text).encode("ascii", "xmlcharrefreplace").decode(),
         "remark": spelling.remark,
         "number": spelling.number,
         "brief": spelling.brief,
