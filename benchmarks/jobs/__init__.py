@@ -3,4 +3,16 @@
 Only functions that run in isolation import bncompile or a peer, so a broken one costs a cell, not the run.
 """
 
-JOBS = ("one", "all", "batch", "compile", "operations", "query", "load", "startup", "lambdify", "growth")
+JOBS = (
+    "one",
+    "all",
+    "batch",
+    "compile",
+    "operations",
+    "query",
+    "load",
+    "startup",
+    "lambdify",
+    "emit",
+    "growth",
+)
