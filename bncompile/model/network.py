@@ -134,6 +134,11 @@ class Network:
         parameters = f"; parameters {listing(self._parameters)}" if self._parameters else ""
         return f"<Network of {listing(self._nodes)}{parameters}>"
 
+    def _repr_svg_(self) -> str | None:
+        from bncompile.display.svg import graph_svg
+
+        return graph_svg({name: node.parents for name, node in self._nodes.items()})
+
 
 def find_name(name: object, known: Mapping[str, object], kind: str) -> str:
     """The known name that a user means, or a `QueryError` with the nearest."""
