@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from bncompile.cli import check, emit, query, symbolic
+from bncompile.cli import check, convert, draw, emit, explain, query, score, symbolic
 from bncompile.errors import Error
 
 app = typer.Typer(
@@ -20,8 +20,12 @@ app = typer.Typer(
 )
 app.command()(query.query)
 app.command()(symbolic.symbolic)
+app.command()(explain.explain)
+app.command()(score.score)
 app.command()(emit.emit)
+app.command()(draw.draw)
 app.command()(check.check)
+app.command()(convert.convert)
 
 
 def main() -> None:

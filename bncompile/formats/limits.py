@@ -11,3 +11,8 @@ MOST_NESTING = 30
 """Of the brackets and signs in such an expression."""
 MOST_STATES = 1_000_000
 """Of all variables together, where a file gives only their number."""
+
+MOST_ROW_BYTES = 8 * 2**20
+"""Of one row of a table in text. docs/tables.md states this limit and the next."""
+MOST_TITLE_ROWS = 100
+"""Above a table's header."""

@@ -8,6 +8,28 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from bncompile.errors import QueryError
+
+
+def check_not_input(output: str | os.PathLike[str] | None, *inputs: str | os.PathLike[str] | None) -> None:
+    """Raise if the output is one of the inputs, under whatever name. An input that is None is passed over.
+
+    "-" is standard input or output, which the shell may have redirected to a file. So is an output of None.
+    """
+    written = _identity(output or "-", stream=1)
+    for source in filter(None, inputs):
+        if written and written == _identity(source, stream=0):
+            raise QueryError(f"the output may not be the input, {source}; write to another place")
+
+
+def _identity(path: str | os.PathLike[str], stream: int) -> tuple[int, int] | None:
+    try:
+        status = os.stat(stream if os.fspath(path) == "-" else path)
+    except OSError:
+        return None
+    is_stored = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+    return (status.st_dev, status.st_ino) if is_stored else None
+
 
 @contextmanager
 def atomic_output(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:

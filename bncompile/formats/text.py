@@ -47,8 +47,8 @@ def _read_past(stream: BufferedIOBase, limit: int) -> bytes:
     return buffer.getvalue()
 
 
-def decode(name: str, data: bytes) -> Source:
-    """The text of a file, with any kind of line ending as a line feed."""
+def encoding_of(name: str, data: bytes) -> str:
+    """The encoding of these bytes, which end with a whole character."""
     from charset_normalizer import from_bytes
 
     # The library would judge the text as prose, and so take the UTF-8 of `x≥1` for Windows-1252. With
@@ -63,7 +63,12 @@ def decode(name: str, data: bytes) -> Source:
     ).best()
     if best is None:
         raise ModelError(f"{name}: the file is not text in UTF-8, UTF-16 or Windows-1252")
-    text = str(best)
+    return best.encoding
+
+
+def decode(name: str, data: bytes) -> Source:
+    """The text of a file, with any kind of line ending as a line feed."""
+    text = data.decode(encoding_of(name, data)).removeprefix("\ufeff")
     if not text or text.isspace():
         raise ModelError(f"{name}: the file is empty")
     return Source(name, text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)

@@ -4,6 +4,7 @@ import math
 import numbers
 from decimal import Decimal, InvalidOperation
 from typing import Protocol
+from unicodedata import normalize
 
 import numpy as np
 
@@ -55,8 +56,8 @@ def find_state(node: Labelled, label: object, *, in_table: bool = False) -> int:
 
 
 def _spelling(label: object) -> str | Decimal:
-    """What is left of a label when case, outer spaces and the form of a number do not count."""
-    text = str(label).strip().casefold()
+    """What is left of a label when case, outer spaces and the form of a number or an accent do not count."""
+    text = normalize("NFC", str(label).strip().casefold())
     try:
         # Decimal would read the state 1_5, which files use for 1.5, as fifteen.
         number = Decimal(text.replace("_", "?"))

@@ -1,0 +1,31 @@
+"""`bncompile convert`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import bncompile as bn
+from bncompile.cli import options
+from bncompile.model.network import Network
+
+Output = Annotated[
+    Path, Argument(metavar="OUTPUT", help=".bn, .bif, .xmlbif, .net, .xdsl or .uai, perhaps followed by .gz.")
+]
+
+
+def convert(
+    net: options.NetFile, output: Output, param: options.ParamTexts = None, const: options.ConstTexts = None
+) -> None:
+    """Write a network in another format, with every digit. What the format cannot hold is named, or refused."""
+    from bncompile.formats.output import check_not_input
+    from bncompile.model.valuation import Valuation
+
+    check_not_input(output, net)
+    network = options.read_network(net, const)
+    if param:
+        values = Valuation(network, options.read_numbers(param, "--param")).values
+        parameters = [replace(each, value=values.get(name)) for name, each in network.parameters.items()]
+        network = Network(network.nodes.values(), parameters, network.lets, network.consts)
+    bn.save(network, output)

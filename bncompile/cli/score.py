@@ -1,0 +1,153 @@
+"""`bncompile score`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from bncompile.cli import options
+from bncompile.errors import QueryError, listing
+
+if TYPE_CHECKING:
+    from bncompile.inference.scoring import Job
+
+Rows = Annotated[
+    Path,
+    Argument(metavar="ROWS", help="CSV, TSV, Parquet or xlsx, also gzipped; a folder of them; - for a pipe."),
+]
+Targets = Annotated[
+    list[str], Option("--target", metavar="NAMES", help="The posteriors to give. May be repeated.")
+]
+Inputs = Annotated[
+    list[str] | None,
+    Option(
+        "--input", metavar="NAMES", help="The columns to use. [default: each that names another variable]"
+    ),
+]
+Free = Annotated[
+    list[str] | None,
+    Option("--free", metavar="NAMES", help="The parameters to read from columns of their own."),
+]
+Do = Annotated[
+    list[str] | None, Option("--do", metavar="NAME=STATE", help="Intervene in every row. May be repeated.")
+]
+Output = Annotated[
+    Path | None,
+    Option(
+        "-o", "--output", metavar="FILE", help=".csv, .tsv or .parquet, or a folder. [default: print CSV]"
+    ),
+]
+Kind = Annotated[
+    str | None, Option("--format", metavar="FORMAT", help="csv, tsv or parquet. [default: by suffix]")
+]
+Worksheet = Annotated[
+    str | None,
+    Option("--sheet", metavar="NAME", help="Of a workbook. [default: the first that fits the network]"),
+]
+Decimal = Annotated[
+    str | None,
+    Option("--decimal", metavar="MARK", help="Settles 1,234 and 1.234. [default: , among semicolons]"),
+]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Score a folder on this Dask cluster.")
+]
+
+
+def score(
+    net: options.NetFile,
+    rows: Rows,
+    targets: Targets,
+    inputs: Inputs = None,
+    free: Free = None,
+    do: Do = None,
+    output: Output = None,
+    kind: Kind = None,
+    worksheet: Worksheet = None,
+    decimal: Decimal = None,
+    scheduler: Scheduler = None,
+    param: options.ParamTexts = None,
+    const: options.ConstTexts = None,
+    evidence: options.EvidenceFile = None,
+    order: options.OrderText = "auto",
+    memory: options.MemoryText = None,
+) -> None:
+    """Add the posteriors, the likeliest state and the log-evidence to each row of a table."""
+    from bncompile.formats.evidence import read_evidence
+    from bncompile.formats.output import check_not_input
+    from bncompile.formats.sheets.writing import sheet_kind
+
+    sheet_kind(None if rows.is_dir() and not kind else output, kind)
+    check_not_input(output, rows, net, evidence)
+    if decimal not in (None, ".", ","):
+        raise QueryError(f"--decimal takes . or , and not {decimal!r}")
+    if scheduler and not rows.is_dir():
+        raise QueryError(f"--scheduler shares out the files of a folder, and {rows} is not one")
+
+    from bncompile.inference.queries import ask, read_variables
+    from bncompile.inference.scoring import Job, score_file
+    from bncompile.planning.portfolio import read_order
+
+    network = options.read_network(net, const)
+    asked = read_variables(network, options.read_names(targets))
+    findings = read_evidence(evidence, network) if evidence else {}
+    interventions = _read_interventions(do)
+    roles = dict.fromkeys(read_variables(network, findings), "fixed by --evidence")
+    roles |= dict.fromkeys(read_variables(network, interventions), "fixed by --do")
+    roles |= dict.fromkeys(asked, "a target")
+    named = read_variables(network, options.read_names(inputs))
+    if both := [name for name in named if name in roles]:
+        raise QueryError(f"{both[0]} is {roles[both[0]]}, so it cannot be an input")
+    question = ask(
+        network,
+        [[name] for name in asked],
+        findings,
+        do=interventions,
+        params=options.read_numbers(param, "--param"),
+        free=options.read_names(free),
+        inputs=named if inputs else [name for name in network.variables if name not in roles],
+    )
+    job = Job(
+        question,
+        bool(inputs),
+        read_order(network, options.read_order(order)),
+        memory,
+        worksheet,
+        decimal,
+        kind,
+    )
+    if rows.is_dir():
+        _score_folder(job, rows, output, scheduler)
+    else:
+        scored = score_file(job, rows, output)
+        _remark([*scored.about_columns, *scored.about_rows])
+
+
+def _read_interventions(texts: list[str] | None) -> dict[str, str]:
+    """Pairs such as Grid=false. A bare name means true."""
+    interventions: dict[str, str] = {}
+    for text in texts or ():
+        name, equals, state = (part.strip() for part in text.partition("="))
+        if name in interventions:
+            raise QueryError(f"--do sets {name} twice")
+        interventions[name] = state if equals else "true"
+    return interventions
+
+
+def _score_folder(job: "Job", folder: Path, output: Path | None, scheduler: str | None) -> None:
+    from bncompile.inference.folders import score_folder
+
+    if output is None or str(output) == "-":
+        raise QueryError(f"{folder} is a folder, so name a folder for the results with -o")
+    results, passed_over = score_folder(job, folder, output, scheduler)
+    remarks = [f"not tables, and passed over: {listing(passed_over)}"] if passed_over else []
+    remarks += dict.fromkeys(remark for scored in results.values() for remark in scored.about_columns)
+    remarks += [f"{path}: {remark}" for path, scored in results.items() for remark in scored.about_rows]
+    rows = sum(scored.rows for scored in results.values())
+    _remark([*remarks, f"files scored: {len(results):,}; rows: {rows:,}"])
+
+
+def _remark(remarks: list[str]) -> None:
+    sys.stdout.flush()
+    for remark in remarks:
+        print(f"note: {remark}", file=sys.stderr)
