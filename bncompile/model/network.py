@@ -15,6 +15,8 @@ from bncompile.model.rules import Rule
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from bncompile.model.factor import Factor
+
 BOOLEAN = ("true", "false")
 
 
@@ -108,6 +110,21 @@ class Network:
     def parents(self, variable: str) -> tuple[str, ...]:
         """The variables on which a variable depends directly."""
         return self.node(variable).parents
+
+    def factor(
+        self,
+        variable: str,
+        *,
+        params: Mapping[str, float | Fraction] | None = None,
+        exact: bool = False,
+        free: str | Iterable[str] = (),
+    ) -> "Factor":
+        """A variable's table: floats, fractions if `exact`, or sympy entries in the parameters left `free`."""
+        from bncompile.model.factor import node_factor
+        from bncompile.model.valuation import Valuation
+
+        free = [free] if isinstance(free, str) else free
+        return node_factor(self.node(variable), Valuation(self, params, free, exact))
 
     def node(self, variable: str) -> Node:
         """A variable's definition. Spaces in an index do not count."""
