@@ -148,6 +148,14 @@ class _Builder:
         if operator == "either":
             a, b = operands
             return self.apply("+", a, self.apply("*", self.apply("-", UNIT, a), b))
+        if operator == "none_of":
+            # The power magnifies the rounding of 1 − chance. That rounding is known exactly, and is put back.
+            chance, tries = operands
+            missed = self.apply("-", UNIT, chance)
+            rounding = self.apply("-", self.apply("-", UNIT, missed), chance)
+            return self.apply(
+                "*", self.apply("**", missed, tries), self.apply("exp", self.apply("*", tries, rounding))
+            )
         opcode = _OPCODES[operator]
         if opcode in (Opcode.ADD, Opcode.MULTIPLY):
             neutral = NOUGHT if opcode is Opcode.ADD else UNIT

@@ -1,6 +1,8 @@
 """Rows of cells as aligned text or as HTML."""
 
+import math
 from collections.abc import Sequence
+from decimal import MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from html import escape
 
@@ -16,10 +18,17 @@ def number(value: object) -> str:
     return f"{value:.15g}" if text == "1" else text
 
 
+def number_from_log(log: float) -> str:
+    """e to this power, even where that is too small for a float."""
+    return (
+        number(math.exp(log))
+        if not -math.inf < log < -700
+        else f"{Context(6, Emin=MIN_EMIN).exp(Decimal(log)):g}"
+    )
+
+
 def fraction(value: Fraction) -> str:
     """A fraction in full. Python's own `str` refuses integers of more than 4,300 digits."""
-    from decimal import Decimal
-
     numerator, denominator = Decimal(value.numerator), Decimal(value.denominator)
     return f"{numerator}" if denominator == 1 else f"{numerator}/{denominator}"
 

@@ -129,9 +129,16 @@ def _rest(*others: Number) -> Number:
     return ZERO if -ROW_TOLERANCE <= remainder <= noise else remainder
 
 
+def _none_of(chance: Number, tries: Number) -> Number:
+    """(1 − chance) ** tries, with all its digits."""
+    if isinstance(chance, float) and chance < 1:
+        return math.exp(tries * math.log1p(-chance))
+    return _power(1 - chance, tries)
+
+
 def _any_of(chance: Number, tries: Number) -> Number:
     """1 − (1 − chance) ** tries, with all its digits."""
-    missed = _power(1 - chance, tries)
+    missed = _none_of(chance, tries)
     if isinstance(missed, Fraction) or chance >= 1:
         return 1 - missed
     return -math.expm1(tries * math.log1p(-chance))
@@ -147,8 +154,9 @@ OPERATORS: Mapping[str, Callable[..., Number]] = {
     "log": lambda x: ZERO if x == 1 else math.log1p(x - 1) if 0.5 < x < 1.5 else math.log(x),
     "sqrt": lambda x: _power(x, Fraction(1, 2)),
     "rest": _rest,
-    # The language has no words for these three: `precision.stabilize` brings them in.
+    # The language has no words for these: `precision.stabilize` brings them in.
     "expm1": lambda x: math.expm1(x) if x else ZERO,
     "either": lambda a, b: a + (1 - a) * b,
     "any_of": _any_of,
+    "none_of": _none_of,
 }

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from bncompile.model.expressions import ONE, ZERO, Expr, Op, Ref
 
+_FEW_TRIES = 17
+"""A lower power of 1 − x does not magnify its rounding much."""
 _COMPLEMENT = "1\N{NO-BREAK SPACE}\N{MINUS SIGN}\N{NO-BREAK SPACE}"
 
 
@@ -25,6 +27,10 @@ def stabilize(expr: Expr, lets: Mapping[str, Expr]) -> Expr:
         complement = _complement(expr.operands[1], lets)
         if complement is not None:
             return complement
+    if expr.operator == "**" and expr.operands[1] not in range(_FEW_TRIES):
+        chance = _complement(expr.operands[0], lets)
+        if chance is not None:
+            return Op("none_of", (chance, stabilize(expr.operands[1], lets)))
     return Op(expr.operator, tuple(stabilize(operand, lets) for operand in expr.operands))
 
 
@@ -42,6 +48,8 @@ def plainly(expr: Expr) -> Expr:
             return Op("-", (Op("exp", operands), ONE))
         case "any_of":
             return _one_minus(Op("**", (_one_minus(operands[0]), operands[1])))
+        case "none_of":
+            return Op("**", (_one_minus(operands[0]), operands[1]))
         case "either":
             return _one_minus(Op("*", tuple(map(_one_minus, operands))))
     return Op(expr.operator, operands)

@@ -57,6 +57,12 @@ def pose(question: Question, grain: int = GRAIN) -> Problem:
     return Problem([v._replace(kept=mask) for v, mask in zip(variables, kept)], sizes, leaves, targets)
 
 
+def without_barren(question: Question, tables: Iterable[Leaf]) -> list[Leaf]:
+    """Of the tables posed for a question, those on which the probability of its findings depends."""
+    relevant = {node.name for node in question.valuation.net.ancestry(question.findings)}
+    return [leaf for leaf in tables if leaf.name in relevant]
+
+
 def set_aside(problem: Problem, can_wait: bool = False) -> tuple[Problem, Problem]:
     """The part that the probes need, and the part that only scales their results.
 

@@ -104,11 +104,14 @@ def _run_slice(
 ) -> list[Weights]:
     tables = dict(folded or {})
     for table, leaf in program.leaves.items():
-        tables[table] = arithmetic.lift(leaf.entries[_index(leaf.scope, fixed)] if fixed else leaf.entries)
+        tables[table] = arithmetic.lift(
+            leaf.entries[slice_index(leaf.scope, fixed)] if fixed else leaf.entries
+        )
     return [Weights(*arithmetic.read(result)) for result in execute(program, tables, arithmetic.multiply)]
 
 
-def _index(scope: Scope, fixed: Mapping[int, int]) -> tuple[Any, ...]:
+def slice_index(scope: Scope, fixed: Mapping[int, int]) -> tuple[Any, ...]:
+    """What picks one slice out of a table over this scope."""
     return (*(fixed.get(variable, slice(None)) for variable in scope), ...)
 
 
@@ -126,5 +129,5 @@ def _add_slice(
         top = max(top, total.exponent) if values.any() else top
         values = np.asarray(scaled.shifted(values, total.exponent - top))
         addend = scaled.shifted(addend, part.exponent - top)
-    values[_index(scope, fixed)] += addend
+    values[slice_index(scope, fixed)] += addend
     return Weights(values, top)

@@ -6,6 +6,7 @@ import pickle
 import re
 from fractions import Fraction
 
+import mpmath
 import numpy as np
 import pytest
 import sympy
@@ -128,7 +129,7 @@ def test_latex():
         bn.parse("param lambda, q1\nA ~ lambda\nB ~ q1\nY = A or B"), "A", {"Y": True}
     ).latex() == (
         r"P(A{=}\text{true} \mid Y{=}\text{true}) = "
-        r"\frac{{\lambda}}{{\lambda} + q_{1} \, \left(1 - {\lambda}\right)}"
+        r"\frac{{\lambda}}{1 - \left(1 - {\lambda}\right) \, \left(1 - q_{1}\right)}"
     )
 
 
@@ -210,15 +211,16 @@ def test_lambdify_keeps_its_digits(pump):
     [
         ("1 - exp(-x)", 1e-12),
         ("1 - (1 - x)**1000", 1e-9),
+        ("(1 - x)**1e12", math.exp(-1)),
         ("1 - (1 - x)*(1 - x)*exp(-x)", 3e-12),
         ("1 - s", 1e-12),
     ],
 )
 def test_entries_keep_their_digits(entry, tiny):
     net = bn.parse(f"param x = 1e-12\nlet s = exp(-x)\nA ~ {entry}")
-    exact = (
-        sympy.sympify(entry.replace("1 - s", "1 - exp(-x)")).subs("x", sympy.Rational(1, 10**12)).evalf(30)
-    )
+    with mpmath.workdps(50):
+        x = mpmath.mpf(10) ** -12
+        exact = eval(entry, {"x": x, "s": mpmath.exp(-x), "exp": mpmath.exp})
     assert float(exact) == pytest.approx(tiny, rel=1e-6)
     for found in (bn.query(net, "A"), bn.symbolic(net, "A").lambdify()(x=1e-12)):
         assert found["true"] == pytest.approx(float(exact), rel=1e-14, abs=0)

@@ -216,7 +216,7 @@ def _is_backwards(summands: Sequence[Term], monomials: Sequence[Monomial]) -> bo
     if len(signs) == 1:
         return signs == {False}
     typical = sum(summand.typical for summand in summands)
-    return (-1, {}) in monomials if math.isnan(typical) else typical < -1e-9
+    return (-ONE, {}) in monomials if math.isnan(typical) else typical < -1e-9
 
 
 def _gathered(summands: Iterable[Term]) -> list[Monomial]:

@@ -33,7 +33,8 @@ def _multiplied_out(term: Term, known: dict[Term, Polynomial | None]) -> Polynom
     if term.kind == "sum":
         return _collected([item for part in parts for item in part.items()])
     factors = [part for part, power in zip(parts, term.powers) for _ in range(power)]
-    return reduce(_times, factors, {frozenset(): term.number})
+    constant: Polynomial | None = {frozenset(): term.number}
+    return reduce(_times, factors, constant)
 
 
 def _times(a: Polynomial | None, b: Polynomial) -> Polynomial | None:

@@ -121,7 +121,7 @@ def bottom_up(roots: Iterable[Term], backwards: bool = False) -> Iterator[Term]:
 
 
 def _length(value: Fraction) -> float:
-    return 1 if value.denominator > 1 else OPERATION if abs(value.numerator) > 1 else 0
+    return 1 if value.denominator > 1 else OPERATION / 2 if abs(value.numerator) > 1 else 0
 
 
 def _residue(value: Fraction) -> int:
