@@ -26,3 +26,7 @@ from .model.network import Network as Network
 from .model.parameterizing import parameterize as parameterize
 from .model.results import Distribution as Distribution
 from .model.results import Posteriors as Posteriors
+from .analysis.sensitivities import sensitivity as sensitivity
+from .analysis.sensitivities import sweep as sweep
+from .analysis.solving import solve as solve
+from .errors import Unreachable as Unreachable

@@ -28,6 +28,18 @@ class TooComplex(Error):
     """The exact answer would take too much time or memory."""
 
 
+class Unreachable(Error):
+    """`solve` could not meet the limit. `best` is the nearest probability that it reached, at `params`."""
+
+    def __init__(self, message: str, best: float, params: Mapping[str, float]) -> None:
+        super().__init__(message)
+        self.best = best
+        self.params = dict(params)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Unreachable, (str(self), self.best, self.params)
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """The items between commas, cut short where there are many."""
     rest = iter(items)

@@ -1,0 +1,47 @@
+"""From the free parameters to a circuit's leaves, and back again by the chain rule."""
+
+import numpy as np
+
+from bncompile.analysis.kernels import pull_back
+from bncompile.backends.kernels import prepare
+from bncompile.circuit.circuit import NOUGHT, UNIT
+from bncompile.circuit.prelude import Opcode, Prelude
+from bncompile.model.rules import Array
+
+
+class Chain:
+    """A prelude, run in both directions. Values are arrays, in the order of the free parameters."""
+
+    def __init__(self, prelude: Prelude) -> None:
+        self._initial, self._instructions = prelude.initial, prelude.instructions
+        self._parameters = np.fromiter(prelude.parameters.values(), np.intp)
+        opcodes, _, a, b = self._instructions.T
+        is_check = (opcodes == Opcode.CHANCE) | (opcodes == Opcode.AT_MOST)
+        self._lesser = np.where(opcodes == Opcode.CHANCE, NOUGHT, a)[is_check]
+        self._greater = b[is_check]
+        self._unchecked = self._instructions[~is_check]
+        rests = self._unchecked[:, 0] == Opcode.REST
+        self._unchecked[rests, 3] = self._unchecked[rests, 2]
+        self._unchecked[rests, 0], self._unchecked[rests, 2] = Opcode.SUBTRACT, UNIT
+
+    def leaves(self, values: Array, checked: bool = True) -> Array | None:
+        """The leaves, or None if the values are not valid. Unless `checked`, they need only give finite numbers."""
+        leaves = self._initial.copy()
+        leaves[self._parameters] = values
+        instructions = self._instructions if checked else self._unchecked
+        return leaves if not len(instructions) or prepare(instructions, leaves) else None
+
+    def gaps(self, leaves: Array) -> Array:
+        """By how much the leaves pass each check: that an entry is not negative, or that a row sums to 1."""
+        return leaves[self._greater] - leaves[self._lesser]
+
+    def gap_slopes(self, weights: Array) -> Array:
+        """The slope, by each leaf, of this weighted sum of the gaps."""
+        size = len(self._initial)
+        return np.bincount(self._greater, weights, size) - np.bincount(self._lesser, weights, size)
+
+    def gradient(self, leaves: Array, slopes: Array, as_sizes: bool = False) -> Array:
+        """The derivative by each parameter, of something with these slopes by the leaves. It overwrites them."""
+        if len(self._instructions):
+            pull_back(self._instructions, leaves, slopes, as_sizes)
+        return slopes.take(self._parameters)

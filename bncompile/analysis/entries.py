@@ -1,0 +1,124 @@
+"""Rows of tables whose entries vary, each as if it were a parameter."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bncompile.errors import QueryError
+from bncompile.model.expressions import ZERO, Ref
+from bncompile.model.network import Network, Node, Parameter, find_name
+from bncompile.model.rules import Array, Logic, Table
+from bncompile.model.valuation import Params, Valuation, missing_values
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """Chosen rows, laid end to end. `tables` has each variable's rows, and `rows` their positions in its rule."""
+
+    tables: Mapping[str, Array]
+    rows: Mapping[str, Array]
+
+    @cached_property
+    def values(self) -> Array:
+        """All the entries."""
+        return np.concatenate([np.zeros(0), *self.tables.values()], axis=None)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Where each row begins, and where the last ends."""
+        widths = [np.full(len(table), table.shape[1]) for table in self.tables.values()]
+        return np.concatenate([[0], *widths]).cumsum()
+
+    def totals(self, numbers: Array) -> Array:
+        """Given a number for each entry, the sum over each entry's row."""
+        return np.add.reduceat(numbers, self.bounds[:-1]).repeat(np.diff(self.bounds))
+
+    def split(self, numbers: Array) -> Iterator[tuple[str, Array]]:
+        """Each variable's part of an array that has a number for each entry, in the shape of its table."""
+        start = 0
+        for name, table in self.tables.items():
+            yield name, numbers[start : start + table.size].reshape(table.shape)
+            start += table.size
+
+
+def choose_entries(valuation: Valuation, chosen: Mapping[str, Sequence[int] | None]) -> Entries:
+    """These rows of each variable, or for None all of them, at their present values."""
+    nodes = [valuation.net.nodes[name] for name in chosen]
+    valuation.require_values(nodes)
+    rows = {node.name: np.array(chosen[node.name] or range(_count_rows(node)), int) for node in nodes}
+    return Entries({node.name: valuation.rows(node)[rows[node.name]] for node in nodes}, rows)
+
+
+def has_entries(node: Node) -> bool:
+    """Whether the variable has any number that could be otherwise."""
+    return len(node.states) > 1 and _count_rows(node) > 0
+
+
+def read_free(net: Network, free: str | Iterable[str] | None) -> tuple[list[str], list[str]]:
+    """The parameters, and the variables whose tables vary: by default all parameters, or else all tables."""
+    if free is None:
+        tables = [] if net.parameters else [name for name, node in net.nodes.items() if has_entries(node)]
+        return list(net.parameters), tables
+    known = {**net.nodes, **net.parameters}
+    names = dict.fromkeys(find_name(name, known, "parameter or variable") for name in listed(free))
+    tables = [name for name in names if name not in net.parameters]
+    if bare := [name for name in tables if not has_entries(net.nodes[name])]:
+        raise QueryError(f"{bare[0]} has no probabilities of its own to vary")
+    return [name for name in names if name in net.parameters], tables
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    """One name or several, as a list."""
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+
+
+class Opened(Valuation):
+    """A valuation whose free parameters are the named ones, and then one for each of the entries.
+
+    Their rows are not normalised, so that each entry has a derivative of its own. Entries outside the `support`
+    stay 0, and the variables in `blank` have no parents and a table of ones.
+    """
+
+    def __init__(
+        self,
+        net: Network,
+        params: Params | None,
+        named: Sequence[str],
+        entries: Entries,
+        support: Array | None = None,
+        blank: Iterable[str] = (),
+    ) -> None:
+        # No user's name starts with a null character.
+        stand_ins = [f"\0{position}" for position in range(len(entries.values))]
+        refs = np.array([Ref(name) for name in stand_ins], object)
+        self._entries = entries
+        self._opened = dict(entries.split(refs if support is None else np.where(support, refs, 0.0)))
+        self._blank = {name: np.ones((1, len(net.states(name)))) for name in blank}
+        roots = {name: Node(name, net.states(name), (), Table(ones)) for name, ones in self._blank.items()}
+        parameters = [*net.parameters.values(), *(Parameter(name, ZERO) for name in stand_ins)]
+        widened = Network({**net.nodes, **roots}.values(), parameters, net.lets, net.consts)
+        super().__init__(widened, {**(params or {})}, [*named, *stand_ins])
+        if unset := [name for name in named if name not in self.values]:
+            raise missing_values(unset)
+        self.start = np.concatenate([[float(self.values[name]) for name in named], entries.values])
+        """The present value of each free parameter."""
+
+    def rows(self, node: Node) -> Array:
+        """The node's rows, with a parameter in the place of each entry that varies."""
+        if node.name in self._blank:
+            return self._blank[node.name]
+        opened = self._opened.get(node.name)
+        if opened is None:
+            return super().rows(node)
+        if len(opened) == _count_rows(node):
+            return opened
+        rows = super().rows(node).astype(object)
+        rows[self._entries.rows[node.name]] = opened
+        return rows
+
+
+def _count_rows(node: Node) -> int:
+    rule = node.rule
+    return 0 if isinstance(rule, Logic) else len(rule.entries if isinstance(rule, Table) else rule.rows)

@@ -1,0 +1,136 @@
+"""The native loops that derivatives need beside the walk of a tape."""
+
+import math
+
+import numpy as np
+
+from bncompile.backends.arithmetic import LANES, allows, in_range, load, multiply_add, store, zero_lanes
+from bncompile.backends.kernels import SAFE, walk
+from bncompile.circuit.prelude import Opcode
+from bncompile.model.rules import Array
+from bncompile.native import helper, kernel
+
+
+@kernel
+def evaluate(code: Array, coefficients: Array, outputs: Array, leaves: Array, work: Array, out: Array) -> None:
+    """A tape's outputs, in floats."""
+    for leaf in range(len(leaves)):
+        store(work, leaf, leaves[leaf])
+    walk(code, coefficients, work, 0.0)
+    for output in range(len(outputs)):
+        out[output] = load(work, outputs[output], 0.0)
+
+
+@kernel
+def evaluate_unlikely(
+    code: Array, coefficients: Array, outputs: Array, leaves: Array, work: Array, out: Array
+) -> None:
+    """A tape's outputs in extended range: `out` gets a row of mantissas and a row of exponents."""
+    for leaf in range(len(leaves)):
+        store(work, leaf, in_range(leaves[leaf], 0.0))
+    walk(code, coefficients, work, (0.0, 0.0))
+    for output in range(len(outputs)):
+        out[0, output], out[1, output] = load(work, outputs[output], (0.0, 0.0))
+
+
+@kernel
+def add_up_rows(
+    code: Array,
+    coefficients: Array,
+    outputs: Array,
+    work: Array,
+    inputs: Array,
+    states: Array,
+    repeats: Array,
+    chances: Array,
+    shares: Array,
+    sums: Array,
+) -> None:
+    """Walk `LANES` rows at a time. The first output, P(row), goes to `chances`.
+
+    Each other output, times `repeats` over P(row), is added to its lanes of `sums`, unless P(row) is not `SAFE`.
+    `inputs` and `states` are as for `answer_rows`, and `shares` is room for one set of lanes.
+    """
+    zero = zero_lanes()
+    for block in range(0, len(chances), LANES):
+        for position in range(len(inputs)):
+            for state in range(inputs[position, 1]):
+                store(work, inputs[position, 0] + state, allows(states, position, block, state))
+        walk(code, coefficients, work, zero)
+        store(chances, block // LANES, load(work, outputs[0], zero))
+        for lane in range(LANES):
+            chance = chances[block + lane]
+            shares[lane] = repeats[block + lane] / chance if chance > SAFE else 0.0
+        share = load(shares, 0, zero)
+        for output in range(len(outputs) - 1):
+            derivative = load(work, outputs[output + 1], zero)
+            store(sums, output, multiply_add(derivative, share, load(sums, output, zero)))
+
+
+@kernel
+def pull_back(instructions: Array, leaves: Array, slopes: Array, as_sizes: bool) -> None:
+    """The chain rule: pass each leaf's slope on to the leaves that it was made from.
+
+    With `as_sizes` nothing cancels, which shows how large the rounding in the true slopes may be.
+    """
+    for position in range(len(instructions) - 1, -1, -1):
+        opcode, result = instructions[position, 0], instructions[position, 1]
+        a, b = instructions[position, 2], instructions[position, 3]
+        if slopes[result] != 0:
+            by_a, by_b = _partials(opcode, leaves[a], leaves[b], leaves[result])
+            if by_a != 0:
+                slopes[a] += slopes[result] * (abs(by_a) if as_sizes else by_a)
+            if by_b != 0:
+                slopes[b] += slopes[result] * (abs(by_b) if as_sizes else by_b)
+
+
+@helper
+def _partials(opcode: int, a: float, b: float, result: float) -> tuple[float, float]:
+    if opcode == Opcode.ADD:
+        return 1.0, 1.0
+    if opcode == Opcode.SUBTRACT:
+        return 1.0, -1.0
+    if opcode == Opcode.MULTIPLY:
+        return b, a
+    if opcode == Opcode.DIVIDE:
+        return 1 / b, -result / b
+    if opcode == Opcode.REST:
+        return -1.0, 0.0
+    if opcode == Opcode.POWER:
+        return b * a ** (b - 1) if b else 0.0, result * math.log(a) if result else 0.0
+    if opcode == Opcode.ANY_OF:
+        by_b = -math.log1p(-a) * math.exp(b * math.log1p(-a)) if a < 1 else 0.0
+        return b * (1 - a) ** (b - 1) if b else 0.0, by_b
+    if opcode == Opcode.EXP or opcode == Opcode.EXPM1:
+        return math.exp(a), 0.0
+    if opcode == Opcode.LOG:
+        return 1 / a, 0.0
+    if opcode == Opcode.SQRT:
+        return 0.5 / result, 0.0
+    return 0.0, 0.0  # The rest only check.
+
+
+@kernel
+def covary(entries: Array, bounds: Array, slopes: Array, sign: float) -> None:
+    """Turn slopes for entries that vary alone into slopes for entries whose rows follow in proportion.
+
+    Beside an entry of 1, the others follow equally. `sign` is −1, or +1 for sizes as in `pull_back`.
+    """
+    one = np.uint64(1)
+    for row in range(len(bounds) - 1):
+        start, stop = np.uint64(bounds[row]), np.uint64(bounds[row + 1])
+        # The largest entry is kept out of the sums, as taking it away again would cancel the others' digits.
+        top = start
+        for entry in range(start + one, stop):
+            top = entry if entries[entry] > entries[top] else top
+        mass = weighted = plain = 0.0
+        for entry in range(start, stop):
+            if entry != top:
+                mass += entries[entry]
+                weighted += entries[entry] * slopes[entry]
+                plain += slopes[entry]
+        top_entry, top_slope = entries[top], slopes[top]
+        for entry in range(start, stop):
+            others = weighted - entries[entry] * slopes[entry] + top_entry * top_slope
+            slopes[entry] += sign * others / (mass - entries[entry] + top_entry)
+        slopes[top] = top_slope + sign * (weighted / mass if mass else plain / (stop - start - one))

@@ -1,0 +1,127 @@
+"""`sensitivity` and `sweep`: which numbers a posterior depends on, and how."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from bncompile.analysis.coordinates import ranges
+from bncompile.analysis.entries import choose_entries, read_free
+from bncompile.analysis.kernels import covary
+from bncompile.analysis.naming import entry_names, read_varied
+from bncompile.analysis.posterior import Event, Posterior, ask_about, describe, opening, possible
+from bncompile.errors import QueryError
+from bncompile.inference.queries import naming_conflicts
+from bncompile.model.evidence import Evidence
+from bncompile.model.network import Network
+from bncompile.model.rules import Array
+from bncompile.model.valuation import Params, Valuation, as_fraction
+from bncompile.planning.slicing import Memory
+
+NOISE = 8e-15
+"""A derivative that is this small beside the terms that cancel in it is only their rounding."""
+SWEEP_POINTS = 201
+
+
+def sensitivity(
+    net: Network,
+    target: Event,
+    evidence: Evidence | None = None,
+    *,
+    free: str | Iterable[str] | None = None,
+    do: Evidence | None = None,
+    params: Params | None = None,
+    memory: Memory = None,
+) -> pd.DataFrame:
+    """The `value`, `derivative` and `elasticity` of P(target | evidence) for each parameter, largest effect first.
+
+    The elasticity is the posterior's relative change over the parameter's. `free` names parameters, or variables
+    for all their entries: by default all parameters or, if there are none, all tables. As an entry varies, the
+    rest of its row follows in proportion. `.attrs["probability"]` holds the posterior itself.
+    """
+    question = ask_about(net, target, evidence, do, params)
+    valuation = question.valuation
+    named, tables = read_free(net, free)
+    if free is None:
+        named = [name for name in named if name in valuation.values]
+    # Only ancestors of the question can matter, and a variable that `do` sets has no use for its table.
+    relevant = {node.name for node in valuation.net.ancestry(question.variables) if node is net.nodes.get(node.name)}
+    idle = choose_entries(Valuation(net, params), dict.fromkeys(name for name in tables if name not in relevant))
+    entries = choose_entries(valuation, dict.fromkeys(name for name in tables if name in relevant))
+    with opening(question, named, entries) as (opened, start):
+        posterior = Posterior(opened, memory, once=True)
+        leaves = posterior.leaves_at(start)
+        chances, up, down = possible(posterior.pulls(leaves))
+    derivatives = posterior.chain.gradient(leaves, up - down)
+    sizes = posterior.chain.gradient(leaves, up + down, as_sizes=True)
+    covary(entries.values, entries.bounds, derivatives[len(named) :], -1.0)
+    covary(entries.values, entries.bounds, sizes[len(named) :], 1.0)
+    if undefined := [name for name, derivative in zip(named, derivatives) if np.isnan(derivative)]:
+        raise QueryError(f"the posterior has no derivative by {undefined[0]} at its present value")
+    derivatives[abs(derivatives) < NOISE * sizes] = 0
+
+    names = [name for table in (*entries.tables, *idle.tables) for name in entry_names(net, net.nodes[table])]
+    values, derivatives = np.append(start, idle.values), np.append(derivatives, 0 * idle.values)
+    table = _ranked([*named, *names], values, derivatives, chances.hit)
+    table.attrs.update(event=describe(target), probability=chances.hit)
+    return table
+
+
+def _ranked(names: list[str], values: Array, derivatives: Array, probability: float) -> pd.DataFrame:
+    with np.errstate(all="ignore"):
+        elasticities = np.where((values != 0) & (derivatives != 0), values * derivatives / probability, 0.0)
+    # In single precision, effects that are equal but for rounding keep the order of their declarations.
+    fractions, exponents = np.frexp(abs(elasticities))
+    effects = np.ldexp(fractions.astype(np.float32).astype(float), exponents)
+    order = np.lexsort([np.where(effects == 0, -abs(derivatives), 0), -effects])
+    columns = {"value": values, "derivative": derivatives, "elasticity": elasticities}
+    return pd.DataFrame(columns, pd.Index(names, name="parameter")).iloc[order]
+
+
+def sweep(
+    net: Network,
+    target: Event,
+    evidence: Evidence | None = None,
+    *,
+    over: str,
+    values: Iterable[float] | None = None,
+    do: Evidence | None = None,
+    params: Params | None = None,
+    memory: Memory = None,
+) -> pd.Series:
+    """P(target | evidence) at each of the `values` of one parameter or table entry, indexed by those values.
+
+    By default they span its range, or else a tenth to ten times its value, leaving out any at which there is
+    no posterior. `.attrs["present"]` holds the present value and its posterior.
+    """
+    ask_about(net, target, evidence, do, params)
+    if over in net.nodes and over not in net.parameters:
+        raise QueryError(f"{over} is a variable; a sweep goes over one parameter or one entry")
+    varied = read_varied(net, [over], params)
+    question, (name,) = ask_about(varied.net, target, evidence, do, params), varied.names
+    with opening(question, [name]) as (opened, start):
+        posterior = Posterior(opened, memory)
+        present = (float(start[0]), possible(posterior.chances_at(start)).hit)
+    chances = {}
+    for value in _span(varied.net, name, start) if values is None else values:
+        number = float(as_fraction(value, f"a value of {name}"))
+        if found := posterior.chances_at(np.array([number])):
+            chances[number] = found.hit
+        elif values is not None:
+            at_value = ask_about(varied.net, target, evidence, do, {**(params or {}), name: number})
+            with naming_conflicts(at_value):
+                possible(found)
+    curve = pd.Series(chances, dtype=float, name="probability").rename_axis(name)
+    curve.attrs.update(event=describe(target), present=present)
+    return curve
+
+
+def _span(net: Network, name: str, start: Array) -> Array:
+    """Evenly spaced, or evenly in logs where the present value would be lost at the foot of the range."""
+    _, (low,), (high,) = ranges(net, [name], start)
+    value = start[0]
+    if high == np.inf:
+        return np.geomspace(value / 10, value * 10, SWEEP_POINTS) if value else np.linspace(-1, 1, SWEEP_POINTS)
+    if low >= 0 and 0 < value < high / 50:
+        return np.geomspace(max(low, value / 100), high, SWEEP_POINTS)
+    return np.linspace(low, high, SWEEP_POINTS)
