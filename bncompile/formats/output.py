@@ -59,7 +59,7 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
-        if error.filename in (draft, str(draft)):
+        if error.filename in (draft, str(draft)) or error.errno in (errno.ENOSPC, errno.EFBIG):
             error.filename = os.fspath(path)
         raise
     finally:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from bncompile.errors import ModelError
+from bncompile.formats.limits import MOST_ROW_BYTES
 from bncompile.formats.text import encoding_of
 
 BLOCK_BYTES = 8 * 2**20
@@ -33,7 +34,7 @@ def utf8_blocks(name: str, stream: BufferedIOBase) -> Iterator[bytes]:
 def _to_whole_character(block: bytes, stream: BufferedIOBase) -> bytes:
     """Two ASCII bytes at an even place end a character, in UTF-8 and UTF-16 alike."""
     more = bytearray(block[-2:])
-    while not more[-2:].isascii() and len(more) < BLOCK_BYTES and (pair := stream.read(2)):
+    while not more[-2:].isascii() and len(more) < MOST_ROW_BYTES and (pair := stream.read(2)):
         more += pair
     return block + more[2:]
 

@@ -21,6 +21,8 @@ SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"
 """For a table of one column, whose cells may then hold a decimal comma."""
 SNIFFED_CHARACTERS = 20_000
+HEAD_BYTES = 2**20
+"""The header is looked for in at least this much."""
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 
 
@@ -47,12 +49,16 @@ def read_delimited(name: str, stream: BufferedIOBase, net: Network, share_read: 
     csv.field_size_limit(max(csv.field_size_limit(), 4 * MOST_ROW_BYTES))
     blocks = utf8_blocks(name, stream)
     head = next(blocks, b"")
-    while len(head) < MOST_ROW_BYTES // 8 and (more := next(blocks, b"")):
+    while len(head) < HEAD_BYTES and (more := next(blocks, b"")):
         head += more
     lines = [line[0] for line in islice(_LINE.finditer(head), MOST_TITLE_ROWS + 1 + ROWS_BELOW)]
     header = find_header(_candidates(lines), net)
     if header is None:
-        cause = f"its first {MOST_TITLE_ROWS} lines are blank" if head.strip() else "the file is empty"
+        cause = (
+            f"its first {MOST_TITLE_ROWS} lines are blank"
+            if len(lines) > MOST_TITLE_ROWS
+            else "the file is empty"
+        )
         raise ModelError(f"{name}: there is no table: {cause}")
     if any("\0" in cell for cell in header.cells):
         raise ModelError(f"{name}: the file is not a table in UTF-8, Windows-1252, or UTF-16 with its mark")

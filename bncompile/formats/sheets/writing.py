@@ -91,7 +91,9 @@ def _write(chunks: Iterable["pl.DataFrame"], file: BinaryIO, kind: str, header: 
             chunk.write_csv(text, include_header=False, separator=SEPARATORS[kind])
         except pl.exceptions.PolarsError as error:
             raise QueryError(f"{kind} cannot hold these columns, but Parquet can: {error}") from None
-        file.write(text.getbuffer())
+        unwritten = text.getbuffer()
+        while unwritten:  # Standard output without a buffer may take only a part, and say nothing.
+            unwritten = unwritten[file.write(unwritten) :]
 
 
 def _write_parquet(chunks: Iterable["pl.DataFrame"], file: BinaryIO) -> None:
