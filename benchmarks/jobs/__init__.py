@@ -12,6 +12,7 @@ JOBS = (
     "query",
     "load",
     "startup",
+    "score",
     "lambdify",
     "emit",
     "growth",
