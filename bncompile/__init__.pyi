@@ -30,3 +30,9 @@ from .analysis.sensitivities import sensitivity as sensitivity
 from .analysis.sensitivities import sweep as sweep
 from .analysis.solving import solve as solve
 from .errors import Unreachable as Unreachable
+from .approximate.search.bounding import bounds as bounds
+from .approximate.search.bounding import iter_bounds as iter_bounds
+from .approximate.search.explaining import mpe as mpe
+from .approximate.search.explaining import worlds as worlds
+from .approximate.search.results import Bounds as Bounds
+from .approximate.search.world import World as World

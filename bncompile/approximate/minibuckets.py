@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncompile.approximate.flat import factors, topological_order
 from bncompile.model.rules import Array
 from bncompile.planning.ordering import Hopeless, fewest_fill_edges, greedy_order
 from bncompile.planning.problem import Problem, Scope
@@ -64,6 +63,8 @@ class MiniBuckets(NamedTuple):
 
 def log_tables(problem: Problem) -> list[LogTable]:
     """The factors of a problem that has no inputs and no free parameters."""
+    from bncompile.approximate.flat import factors  # Late, as it loads numba.
+
     with np.errstate(divide="ignore"):
         return [
             LogTable(leaf.scope, np.log(np.asarray(leaf.entries, float)), leaf.child)
@@ -73,6 +74,8 @@ def log_tables(problem: Problem) -> list[LogTable]:
 
 def narrow_order(problem: Problem) -> list[int]:
     """An order of elimination that splits few buckets; where all are far too wide, children first."""
+    from bncompile.approximate.flat import topological_order
+
     try:
         return greedy_order(problem, fewest_fill_edges)
     except Hopeless:

@@ -1,0 +1,157 @@
+"""`mpe` and `worlds`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bncompile.approximate.search.bounding import as_given, tighten
+from bncompile.approximate.search.limits import Limits, read_limits
+from bncompile.approximate.search.strategies import auto
+from bncompile.approximate.search.world import LOOSEST, World
+from bncompile.errors import TooComplex
+from bncompile.inference import explanations
+from bncompile.inference.queries import ask, naming_conflicts, read_variables
+from bncompile.model.evidence import Evidence
+from bncompile.model.network import Network
+from bncompile.model.valuation import Params
+from bncompile.planning.portfolio import Order
+from bncompile.planning.pruning import Contradiction, Question, pose
+from bncompile.planning.slicing import Memory
+
+if TYPE_CHECKING:
+    from bncompile.approximate.search.candidates import Found
+
+EVIDENCE_TOL = 1e-10
+POLISH_SECONDS = 0.5
+"""After this long, bounds on P(evidence) need only be close enough to stand for one number."""
+EVIDENCE_SHARE = 1 / 6
+"""Of `seconds`, the most that goes on P(evidence), which has no bearing on the ranks."""
+
+
+def mpe(
+    net: Network,
+    evidence: Evidence | None = None,
+    over: str | Iterable[str] | None = None,
+    *,
+    do: Evidence | None = None,
+    params: Params | None = None,
+    order: Order = "auto",
+    seconds: float | None = 60,
+    memory: Memory = None,
+) -> World:
+    """The likeliest joint state of `over`, by default all that is unobserved. The rest is summed out.
+
+    Where elimination is out of reach it searches, and raises `TooComplex` if nothing is proved in `seconds`.
+    In `over`, an indexed variable's bare name means every member. The other keywords are `query`'s.
+    """
+    limits = read_limits(EVIDENCE_TOL, seconds, memory)
+    question, names = _read(net, evidence, over, do, params)
+    with suppress(TooComplex):
+        best = explanations.mpe(
+            net, evidence, None if over is None else names, do=do, params=params, order=order, memory=memory
+        )
+        bounds = (best.log_probability,) * 2, (best.log_evidence,) * 2
+        return World(best.assignment, *bounds, question.valuation, _observed(question))
+    return next(_ranked(question, names, limits))
+
+
+def worlds(
+    net: Network,
+    evidence: Evidence | None = None,
+    over: str | Iterable[str] | None = None,
+    *,
+    do: Evidence | None = None,
+    params: Params | None = None,
+    seconds: float | None = 60,
+    memory: Memory = None,
+) -> Iterator[World]:
+    """Every explanation that is possible, most probable first. The arguments are `mpe`'s.
+
+    Each is found when it is asked for, within `seconds`.
+    """
+    return _ranked(*_read(net, evidence, over, do, params), read_limits(EVIDENCE_TOL, seconds, memory))
+
+
+def _read(
+    net: Network,
+    evidence: Evidence | None,
+    over: str | Iterable[str] | None,
+    do: Evidence | None,
+    params: Params | None,
+) -> tuple[Question, list[str]]:
+    """The question, and the variables that its answers assign."""
+    read_variables(net, [])
+    names = net.variables if over is None else read_variables(net, _with_members(net, over))
+    question = ask(net, [[name] for name in names], evidence, do=do, params=params)
+    observed = _observed(question) if over is None else {}
+    return question, [name for name in names if name not in observed]
+
+
+def _with_members(net: Network, over: str | Iterable[str]) -> Iterator[str]:
+    for name in over if isinstance(over, Iterable) and not isinstance(over, str) else [over]:
+        is_variable = isinstance(name, str) and name in net.nodes
+        members = [] if is_variable else [each for each in net.variables if each.startswith(f"{name}[")]
+        yield from members or [name]
+
+
+def _observed(question: Question) -> dict[str, str]:
+    return {
+        name: question.valuation.net.states(name)[finding.weights.argmax()]
+        for name, finding in question.findings.items()
+        if np.count_nonzero(finding.weights) == 1
+    }
+
+
+def _ranked(question: Question, names: Sequence[str], limits: Limits) -> Iterator[World]:
+    from bncompile.approximate.search import candidates
+
+    net, observed = question.valuation.net, _observed(question)
+    with naming_conflicts(question):
+        problem = pose(question)
+        numbers = problem.numbers
+        search = candidates.explanations(problem, {numbers[name] for name in names}, limits.memory)
+        if (found := _next_in_time(search, limits)) is None:
+            raise Contradiction
+    least, most = _log_evidence_bounds(question, limits)
+    least = max(least, as_given(question, found.lower, found.upper)[0])
+    labels = [
+        (
+            name,
+            numbers[name],
+            [s for s, kept in zip(net.states(name), problem.variables[numbers[name]].kept) if kept],
+        )
+        for name in names
+    ]
+    while found:
+        lower, upper = as_given(question, found.lower, found.upper)
+        assignment = {name: states[found.states.get(number, 0)] for name, number, states in labels}
+        yield World(
+            assignment, (lower - most, min(upper - least, 0.0)), (least, most), question.valuation, observed
+        )
+        found = _next_in_time(search, limits)
+
+
+def _next_in_time(search: Iterator["Found | None"], limits: Limits) -> "Found | None":
+    """The next explanation, or None if there is no other."""
+    limits = limits.restarted()
+    for found in search:
+        if found:
+            return found
+        if limits.remaining <= 0:
+            raise TooComplex(
+                f"search did not prove the next explanation in {limits.seconds:g} s. "
+                "Allow more seconds, or observe or fix (with do) more variables."
+            )
+    return None
+
+
+def _log_evidence_bounds(question: Question, limits: Limits) -> tuple[float, float]:
+    limits = limits._replace(seconds=limits.seconds * EVIDENCE_SHARE)
+    for best in tighten(replace(question, targets=[[]]), auto, limits):
+        least, most = best.log_evidence_bounds
+        if most - least < LOOSEST / 2 and best.seconds > POLISH_SECONDS:
+            break
+    return least, most
