@@ -1,4 +1,5 @@
 from .analysis.drawing import draw as draw
+from .approximate.sampling.rows import sample as sample
 from .errors import Error as Error
 from .errors import ImpossibleEvidence as ImpossibleEvidence
 from .errors import ModelError as ModelError

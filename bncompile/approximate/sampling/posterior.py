@@ -1,0 +1,91 @@
+"""Exact, independent draws from the posterior.
+
+They go back through the elimination. Where that is too wide they go back through mini-buckets, and each is
+kept with its weight as the chance: no weight is above 1, so those that are kept are still exact.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from bncompile.approximate.budget import UNLIMITED
+from bncompile.approximate.minibuckets import narrow_order
+from bncompile.approximate.sampling.batches import batch_size, batches, in_threads
+from bncompile.approximate.sampling.drawing import accepted, draw
+from bncompile.approximate.sampling.proposals import Proposal, from_minibuckets, from_prior, split_barren
+from bncompile.approximate.sampling.randomness import Key
+from bncompile.errors import TooComplex
+from bncompile.model.rules import Array
+from bncompile.planning.plan import Plan
+from bncompile.planning.portfolio import plan_once
+from bncompile.planning.problem import Problem, probe
+
+SMALL_TABLES = (2**12, 2**16)
+LARGE_TABLES = 2**19
+MOST_EXACT_ENTRIES = 2**26
+"""In all the products of an elimination together. They are all kept, at about 30 bytes an entry."""
+GOOD_YIELD, LEAST_YIELD = 0.05, 1e-4
+"""Shares of the draws that are kept."""
+TRIAL_KEY = Key(0)
+
+
+def exact_proposal(problem: Problem) -> Proposal:
+    """The cheapest proposal of which enough draws are kept. Raises `Contradiction` or `TooComplex`."""
+    best = from_prior(problem)
+    if not best.weighs.any():
+        return best
+    for proposal in _tighter_proposals(problem):
+        if not proposal.weighs.any():
+            return proposal
+        best = min(best, proposal, key=lambda candidate: candidate.log_bound)
+        if _yield(best, trials=100 / GOOD_YIELD) >= GOOD_YIELD:
+            return best
+    if _yield(best, trials=10 / LEAST_YIELD) < LEAST_YIELD:
+        raise TooComplex(
+            f"exact draws are out of reach: elimination needs more than {MOST_EXACT_ENTRIES:,} entries, and "
+            f"rejection keeps less than one draw in {1 / LEAST_YIELD:,.0f}. For the posteriors, use estimate."
+        )
+    return best
+
+
+def exact_worlds(proposal: Proposal, key: Key, count: int) -> Iterator[Array]:
+    """So many worlds, a batch at a time. They are the first of those that a larger count would give."""
+    rejects = proposal.weighs.any()
+
+    def kept(numbers: range) -> Array:
+        worlds, log_weights = draw(proposal, key, numbers.start, len(numbers))
+        return worlds[:, accepted(key, numbers.start, log_weights)] if rejects else worlds
+
+    for worlds in in_threads(kept, batches(UNLIMITED if rejects else count, batch_size(proposal))):
+        yield worlds[:, :count]
+        if (count := count - worlds.shape[1]) <= 0:
+            return
+
+
+def _tighter_proposals(problem: Problem) -> Iterator[Proposal]:
+    observed, barren = split_barren(problem)
+    order = narrow_order(observed)
+    for most_entries in SMALL_TABLES:
+        yield from_minibuckets(observed, barren, order, most_entries)
+    most_entries = LARGE_TABLES
+    with suppress(TooComplex):
+        plan = plan_once(Problem(problem.variables, problem.sizes, [*observed.leaves, probe(())], [()]))
+        order = _order_of(plan)
+        if sum(plan.products) <= MOST_EXACT_ENTRIES:
+            most_entries = MOST_EXACT_ENTRIES
+    yield from_minibuckets(observed, barren, order, most_entries)
+
+
+def _order_of(plan: Plan) -> list[int]:
+    """The variables as the plan sums them out."""
+    last_seen = {}
+    for step, pair in enumerate(plan.merges):
+        last_seen.update({variable: step for node in pair for variable in plan.scopes[node]})
+    return sorted(last_seen, key=lambda variable: (last_seen[variable], variable))
+
+
+def _yield(proposal: Proposal, trials: float) -> float:
+    parts = batches(math.ceil(trials), batch_size(proposal))
+    return sum(np.exp(draw(proposal, TRIAL_KEY, p.start, len(p)).log_weights).sum() for p in parts) / trials
