@@ -8,6 +8,7 @@ from bncompile.errors import QueryError
 from bncompile.formats.source import Source
 from bncompile.formats.text import decode, read_bytes
 from bncompile.formats.uai import Words
+from bncompile.model.evidence import read_findings
 from bncompile.model.network import Network
 
 
@@ -42,14 +43,14 @@ def _json(source: Source, net: Network) -> dict[str, object]:
     if not isinstance(findings, dict):
         raise source.error(0, 'expected a JSON object, such as {"Alarm": "true"}')
     for variable, finding in findings.items():
-        try:
-            net.node(variable)
-        except QueryError as error:
-            raise QueryError(f"{source.name}: {error}") from None
         if isinstance(finding, list):
             if any(isinstance(state, list | dict) for state in finding):
                 raise source.error(0, f"the list for {variable} may hold only states")
             findings[variable] = set(finding)
+    try:
+        read_findings(net, findings)
+    except QueryError as error:
+        raise QueryError(f"{source.name}: {error}") from None
     return findings
 
 

@@ -35,7 +35,7 @@ XML_ROOTS = {"BIF": "xmlbif", "smile": "xdsl"}
 
 OPENINGS = {
     "bif": r'(?:network|variable)\s++(?:"[^"\n]*+"\s*+|[^{}|~=\n"]*+\s*+)\{',
-    "dsc": r"belief\s++network\b",
+    "dsc": r"(?:belief|diagnostic|trouble)\s++network\b",
     "netica": r"bnet\s++\w++\s*+\{",
     "hugin": r"(?:net|(?:class|(?:discrete\s++|continuous\s++)?node)\s++\w++)\s*+\{",
     "uai": r"(?i:BAYES|MARKOV)\s++[0-9#]",

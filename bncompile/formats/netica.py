@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from bncompile.formats.kinds import refusal
 from bncompile.formats.layouts import deterministic_rows
 from bncompile.formats.limits import MOST_STATES
-from bncompile.formats.numbers import numbered, read_numbers
-from bncompile.formats.scanner import C_COMMENT, Field, Scanner, Syntax
+from bncompile.formats.numbers import check_state_count, numbered, read_numbers
+from bncompile.formats.scanner import C_COMMENT, Field, Scanner, Syntax, unquote
 from bncompile.formats.source import Source
 from bncompile.model.building import Blame, Family, Heading, Variable, families
 from bncompile.model.network import Network
@@ -20,6 +21,11 @@ SYNTAX = Syntax(r'"(?:[^"\\]++|\\[\s\S])*+"?', C_COMMENT, word=r'[^\s,;=(){}"]++
 OPENING = re.compile(r"bnet\b")
 BLOCK_VALUE = re.compile(r"\w*+\s*+(?=\{)")
 PLAIN_VALUE = re.compile(rf'(?:{SYNTAX.string}|[^;={{}}"]++)*+')
+ITEM = re.compile(rf"{SYNTAX.string}|{SYNTAX.word}|,")
+ESCAPE = re.compile(r'\\(?:\n[ \t]*+|(["\\]))')
+"""A string that goes on in the next line, or a quote or backslash in one."""
+CERTAIN_ROW = re.compile(r"#([0-9]{1,9})\b")
+IMPOSSIBLE = "@imposs"
 FIELDS = {
     *("kind", "discrete", "parents", "delays"),
     *("states", "statetitles", "levels", "numstates"),
@@ -42,11 +48,18 @@ class Block(NamedTuple):
 def read(source: Source) -> Network:
     """The network in a DNE file, without any saved evidence."""
     scanner = Scanner(source, SYNTAX)
-    blocks = [block for block in _blocks(scanner) if _is_variable(block)]
+    written = _blocks(scanner)
+    blocks = [block for block in written if _is_variable(block)]
+    captions = {block.name for block in written} - {block.name for block in blocks}
     variables, headings, states_left = [], [], MOST_STATES
     for block in blocks:
+        parents = block.words.get("parents", ())
+        if constants := captions.intersection(parents):
+            raise block.blame(
+                f"constant nodes are not supported as parents: {block.name} has {min(constants)}"
+            )
         variables.append(Variable(block.name, _states(block, states_left), block.blame))
-        headings.append(Heading(block.name, block.words.get("parents", ()), block.blame))
+        headings.append(Heading(block.name, parents, block.blame))
         states_left -= len(variables[-1].states)
     found = families(variables, headings, scanner.here())
     return Network(
@@ -93,7 +106,7 @@ def _block(scanner: Scanner, classes: Mapping[str, Block], blame: Blame) -> Bloc
         if key in FIELDS and scanner.accept("="):
             fields[key] = scanner.field() if key == "equation" else _value(scanner)
             if key != "probs":
-                words[key] = scanner.words(fields[key])
+                words[key] = _items(fields[key].text)
         else:
             _skip(scanner)
     return Block(name, fields, words, blame)
@@ -108,6 +121,16 @@ def _value(scanner: Scanner) -> Field:
     text = scanner.take(PLAIN_VALUE, "a value")[0]
     scanner.expect(";")
     return Field(text, blame)
+
+
+def _items(text: str) -> tuple[str, ...]:
+    """The items of a list, however nested. One that is left out before a comma keeps its place, as ""."""
+    tokens = ITEM.findall(text)
+    return tuple(
+        "" if token == "," else ESCAPE.sub(r"\1", unquote(token))
+        for before, token in pairwise([",", *tokens])
+        if token != "," or before == ","
+    )
 
 
 def _skip(scanner: Scanner) -> None:
@@ -138,23 +161,19 @@ def _is_variable(block: Block) -> bool:
 
 def _states(block: Block, most: int) -> tuple[str, ...]:
     """The states' names. A node need not have any: then its titles, levels or positions serve."""
-    if "states" in block.words:
-        return block.words["states"]
-    for key in ("statetitles", "levels"):
-        names = block.words.get(key, ())
-        if names and all(names) and len(set(names)) == len(names):
-            return names
-    count = " ".join(block.words.get("numstates", ()))
-    if not re.fullmatch("[0-9]{1,30}", count):
-        return numbered(len(block.words.get("statetitles") or block.words.get("levels", ())))
-    if int(count) > most:
-        raise block.blame(f"the variables have more than the limit of {MOST_STATES:,} states")
-    return numbered(int(count))
+    lists = [block.words.get(key, ()) for key in ("states", "statetitles", "levels")]
+    if lists[0] and all(lists[0]):
+        return lists[0]
+    declared = " ".join(block.words.get("numstates", ()))
+    count = int(declared) if re.fullmatch("[0-9]{1,30}", declared) else max(map(len, lists))
+    check_state_count(count, most, block.blame)
+    complete = (names for names in lists if all(names) and len(set(names)) == len(names) == count)
+    return next(complete, None) or numbered(count)
 
 
 def _rows(family: Family, block: Block) -> Array:
     if "probs" in block.fields:
-        return family.rows(read_numbers(*block.fields["probs"], separators="(),"))
+        return _probabilities(family, *block.fields["probs"])
     if "functable" in block.fields:
         positions = [f"#{position}" for position in range(len(family.states))]
         spellings = positions, block.words.get("levels", ()), family.states
@@ -163,3 +182,20 @@ def _rows(family: Family, block: Block) -> Array:
     if any(block.words.get("equation", ())):
         raise block.blame(f"{block.name} has an equation but no table; in Netica, use Equation to Table")
     return np.full(family.shape, 1 / len(family.states))
+
+
+def _probabilities(family: Family, text: str, blame: Blame) -> Array:
+    """`#2` stands for a whole row, in which the state at that position is certain."""
+    size = len(family.states)
+    if text.count("#") > family.shape[0]:
+        raise blame(f"wrong table size: {family.name} has more rows than the {family.shape[0]:,} needed")
+
+    def certain(row: re.Match[str]) -> str:
+        if (state := int(row[1])) >= size:
+            raise blame(f"{family.name} has no state {row[0]}")
+        return f" {'0 ' * state}1{' 0' * (size - state - 1)} "
+
+    rows = family.rows(read_numbers(CERTAIN_ROW.sub(certain, text).replace(IMPOSSIBLE, "0"), blame, "(),"))
+    if IMPOSSIBLE in text and not (is_filled := rows.any(axis=1)).all():
+        raise blame(f"{family.row_name(int(is_filled.argmin()))} is marked impossible; give it probabilities")
+    return rows

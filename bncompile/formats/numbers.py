@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bncompile.formats.limits import MOST_STATES
 from bncompile.model.building import Blame
 from bncompile.model.rules import Array
 
@@ -45,3 +46,9 @@ def _are_numbers(words: Sequence[str]) -> bool:
 def numbered(count: int) -> tuple[str, ...]:
     """Names for things that a file only counts."""
     return tuple(map(str, range(count)))
+
+
+def check_state_count(count: int, left: int, blame: Blame) -> None:
+    """Raise if a file asks for more states than are left of `MOST_STATES`."""
+    if count > left:
+        raise blame(f"the variables have more than the limit of {MOST_STATES:,} states")

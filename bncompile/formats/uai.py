@@ -11,7 +11,7 @@ from bncompile.errors import ModelError
 from bncompile.formats.layouts import all_distributions, child_slowest, first_parent_fastest
 from bncompile.formats.limits import MOST_STATES
 from bncompile.formats.notices import warn_of_dialect
-from bncompile.formats.numbers import checked_floats, numbered
+from bncompile.formats.numbers import check_state_count, checked_floats, numbered
 from bncompile.formats.source import Source
 from bncompile.model.building import MOST_ENTRIES, Blame, Family, Heading, Variable, families
 from bncompile.model.expressions import ROW_TOLERANCE
@@ -131,8 +131,8 @@ def _variables(words: Words) -> list[Variable]:
     variables, total = [], 0
     for position in range(words.integer("the number of variables")):
         size = words.integer("a number of states")
-        if (total := total + size) > MOST_STATES:
-            raise words.last()(f"the variables have more than the limit of {MOST_STATES:,} states")
+        check_state_count(size, MOST_STATES - total, words.last())
+        total += size
         variables.append(Variable(str(position), numbered(size), words.last()))
     return variables
 

@@ -13,6 +13,8 @@ Element: TypeAlias = etree._Element
 
 KNOWN_FAULTS = re.compile(rb"<\?XML [^<>]*+>|<!-(?!-)[^<>]*+>")
 """JavaBayes' declaration in capitals, and aGrUM's comments with one dash."""
+AISPACE = "{http://www.cs.ubc.ca/labs/lci/fopi/ve/XMLBIFv0_3}"
+"""The namespace in which AIspace writes plain XMLBIF 0.3."""
 ENTITIES = "XML entity definitions are not allowed"
 CHARACTERS = r"[^\x00-\x1f\ud800-\udfff\ufffe\uffff]"
 """Those that a name in XML may have."""
@@ -33,6 +35,8 @@ def parse(file: str, data: bytes) -> Element:
     dtd = root.getroottree().docinfo.internalDTD
     if (dtd is not None and dtd.entities()) or next(root.iter(etree.Entity), None) is not None:
         raise place(file, root)(ENTITIES)
+    for element in root.iter(f"{AISPACE}*"):
+        element.tag = element.tag.removeprefix(AISPACE)
     return root
 
 

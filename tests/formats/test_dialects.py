@@ -14,6 +14,12 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 FASTEST = samples.FIRST_PARENT_FASTEST
 EARLY_AGRUM = 'software = "aGrUM 0.17.2";'
+AISPACE = "http://www.cs.ubc.ca/labs/lci/fopi/ve/XMLBIFv0_3"
+DSC_WITH_DOMAIN = (
+    dsc()
+    .replace("node A", 'domain Bs { .. 0.5 : b0, 0.5 .. 2 is "b1", b2 }\nnode A')
+    .replace('[ 3 ] = { "b0", "b1", "b2" }', "domain Bs")
+)
 XMLBIF_02 = xmlbif(samples.CHILD_SLOWEST, "BIF", "VALUE", "PROBABILITY")
 
 
@@ -33,6 +39,16 @@ XMLBIF_02 = xmlbif(samples.CHILD_SLOWEST, "BIF", "VALUE", "PROBABILITY")
         ),
         (uai(header="MARKOV"), "uai"),
         ("# made by hand\n" + uai(comment=" # a scope"), "uai"),
+        (xmlbif(root=f'BIF VERSION="0.3" xmlns="{AISPACE}"'), "xml"),
+        (dsc().replace("belief", "trouble").replace("node A", "service { cost: fix = 4; }\nnode A"), "txt"),
+        (dsc() + "partitions { node C { level 0 parent A, level 1 state 0 } }", "dsc"),
+        (
+            dsc().replace('belief network "sample"', "network N { version is 1; }").replace(" : ", " is "),
+            "dsc",
+        ),
+        (dsc().replace("(1, 2, 3)", '(a1, "b2", 3)'), "dsc"),
+        (DSC_WITH_DOMAIN, "dsc"),
+        (dne().replace("(a0, a1)", '("a\\\n\t\t0", a1,)'), "dne"),
         (re.sub(r"\(1, 2, 3\) :", "default :", dsc()), "dsc"),
         (dne().replace("node A", "node Note { kind = CONSTANT; discrete = FALSE; };\nnode A"), "dne"),
     ],
@@ -130,6 +146,27 @@ def test_netica_functable_inheritance_and_missing_table(read):
     assert full_table(network, "F")[:, 0].tolist() == [1, 0, 0, 1, 1, 0]
 
 
+def test_netica_gaps_in_lists_and_shorthand_in_rows(read):
+    network = read(
+        """bnet n { node A { statetitles = (, , "much \\"less\\""); };
+        node B { statetitles = ("x", "y \\"z\\""); parents = (A); inputs = (, );
+            probs = ((#1), (0.25, 0.75), (1, @imposs)); }; };""",
+        "dne",
+    )
+    assert [network.states(name) for name in "AB"] == [("0", "1", "2"), ("x", 'y "z"')]
+    assert full_table(network, "B").tolist() == [[0, 1], [0.25, 0.75], [1, 0]]
+
+
+def test_dsc_tells_a_position_from_a_state_named_like_one(read):
+    network = read(
+        """node A { type: discrete[2] = {"1", "0"}; } node B { type: discrete[2]; }
+        probability(A) { 0.5, 0.5; } probability(B | A) { ("0"): 0.1, 0.9; (0): 0.2, 0.8; }""",
+        "dsc",
+    )
+    assert network.states("B") == ("0", "1")
+    assert full_table(network, "B").tolist() == [[0.2, 0.8], [0.1, 0.9]]
+
+
 BAD = {**samples.TEXTS, "xdsl": xdsl(more=samples.NOISY_MAX + samples.DETERMINISTIC)}
 
 
@@ -164,6 +201,16 @@ BAD = {**samples.TEXTS, "xdsl": xdsl(more=samples.NOISY_MAX + samples.DETERMINIS
         ("uai", "1 2 3\n", "1 2 4\n", "unknown variable 4"),
         ("dsc", "(1, 2, 3)", "(1, 2, 4)", "D has no state '4'"),
         ("dsc", "(1, 2, 3)", "function : max; (1, 2, 3)", "noisy-MAX"),
+        ("dsc", "(1, 2, 3)", '(1, "2", 3)', "B has no state"),
+        ("dsc", "[ 2 ] = {", f"[ {2**60} ]; x = {{", "limit of 1,000,000 states"),
+        ("dsc", "[ 3 ] =", "domain Bs; x =", "unknown domain 'Bs'"),
+        ("dsc", "( A ) {", "( A ); {", "A has no table"),
+        ("dsc", "node B", "decision B", "influence diagrams"),
+        ("dne", "(0.3, 0.7)", "(@imposs, @imposs)", r"P\(A\) is marked impossible"),
+        ("dne", "(0.3, 0.7)", "(#2)", "A has no state #2"),
+        ("dne", "(0.3, 0.7)", "(#0, #0)", "wrong table size"),
+        ("dne", "(A, B, D)", "(A, , B, D)", "unknown variable ''"),
+        ("dne", "node A {\n  kind = NATURE", "node A { kind = CONSTANT", "constant nodes.*C has A"),
         ("dne", "NATURE", "DECISION", "influence diagrams"),
         ("dne", "NATURE", "DISCONNECTED", "network fragments"),
         ("dne", "node C", "nod C", "kind 'nod'"),

@@ -41,6 +41,8 @@ def test_layouts(evidence, text, expected):
         ("1 4 0", QueryError, "unknown variable 4"),
         ("1 0 2", QueryError, "unknown state 2"),
         ('{"AA": "a0"}', QueryError, "did you mean 'A'"),
+        ('{"A": "a2"}', QueryError, "A has no state 'a2'"),
+        ('{"A": {"a0": -1}}', QueryError, "likelihood"),
         ('{"A": "a0", "A": "a1"}', ModelError, "given twice"),
         ('{"A": [[]]}', ModelError, "only states"),
         ('{\n"A": a0}', ModelError, "2:6: syntax error"),

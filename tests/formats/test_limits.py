@@ -89,6 +89,8 @@ OPENINGS = [
     ("bif", "probability (A) { "),
     ("bif", "probability (A) { (a) 1; "),
     ("net", "node A { states = "),
+    ("dsc", "domain D { "),
+    ("dne", "bnet n { node A { states = "),
     ("dsc", "probability (A) { "),
     ("dne", "bnet n { node A { "),
     ("xml", "<BIF>"),
