@@ -99,7 +99,8 @@ def eliminate(
     """
     rank = {variable: position for position, variable in enumerate(order)}
     buckets: dict[int, list[LogTable]] = defaultdict(list)
-    constants, parts, rounded = [], {}, 0.0
+    parts: dict[int, list[Part]] = {}
+    constants, rounded = [], 0.0
 
     def file(table: LogTable) -> None:
         if table.scope:

@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from bncompile.cli import check, convert, draw, emit, explain, mpe, query, score, symbolic
+from bncompile.cli import bounds, check, convert, draw, emit, explain, mpe, query, score, symbolic
 from bncompile.errors import Error
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(symbolic.symbolic)
 app.command()(explain.explain)
 app.command()(score.score)
 app.command()(emit.emit)
+app.command()(bounds.bounds)
 app.command()(mpe.mpe)
 app.command()(draw.draw)
 app.command()(check.check)

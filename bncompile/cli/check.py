@@ -5,15 +5,17 @@ from bncompile.display.tables import text_table
 
 
 def check(net: options.NetFile, param: options.ParamTexts = None, const: options.ConstTexts = None) -> None:
-    """Validate a network, and summarise its size, its parameters and what exact inference on it costs."""
+    """Validate a network, and summarise its size, its parameters, and how it suits elimination and search."""
+    from bncompile.approximate.search.faults import suitability
     from bncompile.inference.summary import summarize
 
     network = options.read_network(net, const)
-    facts = summarize(network, options.read_numbers(param, "--param"))
+    params = options.read_numbers(param, "--param")
+    facts = summarize(network, params) | suitability(network, params)
     print(f"{net} is a valid network.\n")
     print(text_table([], list(facts.items())))
     if network.parameters:
-        values = network.params | {n: float(v) for n, v in options.read_numbers(param, "--param").items()}
+        values = network.params | {n: float(v) for n, v in params.items()}
         rows = [
             [
                 name,

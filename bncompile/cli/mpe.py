@@ -32,7 +32,7 @@ def mpe(
     param: options.ParamTexts = None,
     const: options.ConstTexts = None,
     evidence: options.EvidenceFile = None,
-    memory: options.MemoryText = None,
+    memory: Annotated[str | None, Option(metavar="SIZE", help="For example 2GB.")] = None,
 ) -> None:
     """Print the most probable explanation of the evidence, as in "P(* | Alarm)"."""
     asked = options.read_question(options.read_network(net, const), question, evidence, param)

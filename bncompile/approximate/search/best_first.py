@@ -16,6 +16,8 @@ from bncompile.native import helper, kernel
 
 MOST_STEPS = 2**17
 """Between tallies. A search starts with one step, and takes a half more each time."""
+MOST_COPIED = 2**26
+"""States copied between tallies: each step copies a whole description."""
 LONGEST_QUEUE = 2**22
 ENTRY_BYTES = 96
 """What a description costs beside its states, with the room needed to sum and sort the queue."""
@@ -54,9 +56,11 @@ def best_first(tree: Tree, memory: int) -> Iterator[Tally]:
         counts[:] = length, 0
         _extend(tree, queue, shares, outcomes, weights, counts, steps)
         length, new = counts.tolist()
-        worlds, steps = worlds + new, min(steps * 3 // 2 + 1, MOST_STEPS)
-        for outcome in np.unique(outcomes[:new]):
-            before, added = found[outcome], wide.log_total(weights[:new][outcomes[:new] == outcome])
+        worlds, steps = worlds + new, min(steps * 3 // 2 + 1, MOST_STEPS, MOST_COPIED // len(tree.sizes) + 1)
+        by_outcome = np.argsort(outcomes[:new], kind="stable")
+        distinct, firsts = np.unique(outcomes[by_outcome], return_index=True)
+        for outcome, theirs in zip(distinct, np.split(weights[by_outcome], firsts[1:])):
+            before, added = found[outcome], wide.log_total(theirs)
             found[outcome] = np.logaddexp(before, added)
             errors[outcome] += magnitude(found[outcome]) * (1 + math.exp(added - found[outcome])) + 2
         unexplored = float(np.logaddexp(dropped, wide.log_total(queue.weights[queue.slots[:length]])))

@@ -1,9 +1,9 @@
 """`bounds` and `iter_bounds`."""
 
 import math
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from bncompile.approximate.minibuckets import EPSILON
 from bncompile.approximate.search.limits import Limits, read_limits
 from bncompile.approximate.search.results import Bounds
 from bncompile.approximate.search.strategies import Strategy, read_strategy
+from bncompile.approximate.search.surroundings import Range
 from bncompile.approximate.search.tally import NEGLIGIBLE, Tally
 from bncompile.errors import TooComplex
 from bncompile.inference.queries import MOST_AXES, ask, naming_conflicts, read_variables
@@ -43,21 +44,22 @@ def bounds(
     It stops when the bounds are `tol` apart, after `seconds`, or at Ctrl-C, and returns the best so far.
     `strategy` is "auto", "best-first" or "depth-first". `memory` caps the search, by default at 512 MiB.
     """
-    keywords = {
-        "tol": tol,
-        "seconds": seconds,
-        "strategy": strategy,
-        "do": do,
-        "params": params,
-        "memory": memory,
-    }
-    last: deque[Bounds] = deque(maxlen=1)
-    try:
-        last.extend(iter_bounds(net, target, evidence, **keywords))  # type: ignore[arg-type]
-    except KeyboardInterrupt:
-        if not last:
-            raise
-    return last[0]
+    steps = iter_bounds(
+        net,
+        target,
+        evidence,
+        tol=tol,
+        seconds=seconds,
+        strategy=strategy,
+        do=do,
+        params=params,
+        memory=memory,
+    )
+    best = next(steps)
+    with suppress(KeyboardInterrupt):
+        for better in steps:
+            best = better
+    return best
 
 
 def iter_bounds(
@@ -77,52 +79,68 @@ def iter_bounds(
     names = read_variables(net, target)
     if len(names) > MOST_AXES or math.prod(len(net.states(name)) for name in names) > MOST_OUTCOMES:
         raise TooComplex(f"the joint of {len(names)} variables is too large to bound; ask about each alone")
-    return tighten(ask(net, [names], evidence, do=do, params=params), search, limits)
+    return _until_interrupted(ask(net, [names], evidence, do=do, params=params), search, limits)
 
 
 def tighten(question: Question, strategy: Strategy, limits: Limits) -> Iterator[Bounds]:
     """The best bounds so far, for a question with one group of targets. There is always at least one."""
-    limits = limits.restarted()
-    best, shown = _knowing_nothing(question), None
-    with suppress(KeyboardInterrupt), naming_conflicts(question):
+    best = _knowing_nothing(question)
+    with naming_conflicts(question):
         problem = pose(question)
-        for tally in strategy(problem, limits):
-            if tally.is_complete and tally.total == -math.inf:
-                raise Contradiction
-            best = _narrowed(best, tally, question, problem, limits)
-            yield (shown := best)
+        for news in strategy(problem, limits):
+            is_complete = False
+            if isinstance(news, Tally):
+                if news.is_complete and news.total == -math.inf:
+                    raise Contradiction
+                best, is_complete = _with_sums(best, news, question), news.shortfall < NEGLIGIBLE
+                news = Range(*news.posterior_bounds())
+            best = _within(best, news, problem)
+            best = replace(best, converged=is_complete or _meets(best, limits.tol), seconds=limits.elapsed)
+            yield best
             if best.converged or limits.remaining <= 0:
-                break
-    if shown is not best:
-        yield best
+                return
+
+
+def _until_interrupted(question: Question, strategy: Strategy, limits: Limits) -> Iterator[Bounds]:
+    best = None
+    with suppress(KeyboardInterrupt):
+        for best in tighten(question, strategy, limits.restarted()):
+            yield best
+    if best is None:
+        yield _knowing_nothing(question)
 
 
 def _knowing_nothing(question: Question) -> Bounds:
     axes = tuple(Axis(name, question.valuation.net.states(name)) for name in question.targets[0])
     shape = [len(axis.states) for axis in axes]
     _, most = as_given(question, 0.0, 0.0)
-    return Bounds(axes, np.zeros(shape), np.ones(shape), (-math.inf, most), most, 0, False, 0.0)
+    least = -math.inf if question.findings else 0.0
+    return Bounds(axes, np.zeros(shape), np.ones(shape), (least, most), most, 0, False, 0.0)
 
 
-def _narrowed(best: Bounds, tally: Tally, question: Question, problem: Problem, limits: Limits) -> Bounds:
+def _with_sums(best: Bounds, tally: Tally, question: Question) -> Bounds:
     """Passes and trees differ in what they have explored, and the bounds of each hold."""
-    lower, upper = (over_all_states(problem, problem.targets[0], side) for side in tally.posterior_bounds())
-    lower, upper = np.asarray(np.maximum(best.lower, lower)), np.asarray(np.minimum(best.upper, upper))
     least, most = as_given(question, *tally.evidence_bounds())
-    least, most = max(best.log_evidence_bounds[0], least), min(best.log_evidence_bounds[1], most)
     _, unexplored = as_given(question, tally.unexplored, tally.unexplored)
-    width = (upper - lower).max() if best.axes else -math.expm1(least - most)
-    return Bounds(
-        best.axes,
-        lower,
-        upper,
-        (least, most),
-        min(best.log_unexplored, unexplored),
-        max(best.worlds, tally.worlds),
-        # Until some world is found, the evidence may yet prove impossible.
-        least > -math.inf and bool(width <= limits.tol or tally.shortfall < NEGLIGIBLE),
-        limits.elapsed,
+    return replace(
+        best,
+        log_evidence_bounds=(max(best.log_evidence_bounds[0], least), min(best.log_evidence_bounds[1], most)),
+        log_unexplored=min(best.log_unexplored, unexplored),
+        worlds=max(best.worlds, tally.worlds),
     )
+
+
+def _within(best: Bounds, sides: Range, problem: Problem) -> Bounds:
+    lower, upper = (over_all_states(problem, problem.targets[0], side) for side in sides)
+    return replace(
+        best, lower=np.asarray(np.maximum(best.lower, lower)), upper=np.asarray(np.minimum(best.upper, upper))
+    )
+
+
+def _meets(best: Bounds, tol: float) -> bool:
+    least, most = best.log_evidence_bounds
+    # Until some world is found, the evidence may yet prove impossible.
+    return least > -math.inf and (2 * best.error if best.axes else -math.expm1(least - most)) <= tol
 
 
 def as_given(question: Question, lower: float, upper: float) -> tuple[float, float]:

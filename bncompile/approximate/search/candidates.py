@@ -15,7 +15,7 @@ from bncompile.approximate.search.depth_first import depth_first
 from bncompile.approximate.search.memo import empty_memo
 from bncompile.approximate.search.orders import findings_first
 from bncompile.approximate.search.ranking import TIE, Ranked, ranked
-from bncompile.approximate.search.space import Space, space_of
+from bncompile.approximate.search.space import CHEAP_ENTRIES, Space, space_of
 from bncompile.approximate.search.tally import Tally
 from bncompile.approximate.search.tree import Tree
 from bncompile.model.rules import Array
@@ -50,7 +50,7 @@ class _Candidate:
 
 def explanations(problem: Problem, over: Collection[int], memory: int) -> Iterator[Found | None]:
     """All that have any weight, heaviest first. A None comes between stretches of work."""
-    space = space_of(problem, keep=over)
+    space = space_of(problem, keep=over, most_entries=CHEAP_ENTRIES)
     maximised = _with_their_functions(space, over)
 
     def by_lookahead() -> Iterator[Found | None]:
@@ -102,7 +102,7 @@ def _in_order(tree: Tree, end: int, memory: int) -> Iterator[Found | None]:
             yield node and found(node.states, node.log_weight, node.log_weight)
     else:
         for best in _summed(tree, nodes, memory):
-            yield best and found(best.states, -best.minus_lower, -best.minus_upper)
+            yield found(best.states, -best.minus_lower, -best.minus_upper) if best else None
 
 
 def _summed(tree: Tree, nodes: Iterator[Ranked | None], memory: int) -> Iterator[_Candidate | None]:

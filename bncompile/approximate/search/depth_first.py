@@ -19,7 +19,7 @@ from bncompile.errors import TooComplex
 from bncompile.model.rules import Array
 from bncompile.native import helper, kernel
 
-MOST_STEPS = 2**19
+MOST_STEPS = 2**18
 """Between tallies: a few hundredths of a second."""
 MOST_SUMS = 2**23
 LEAST_DROP = math.log(4)
@@ -27,6 +27,7 @@ LEAST_DROP = math.log(4)
 LENIENCY = math.log(2)
 """A remembered subtree will do for a description that is up to twice as heavy as the one it was searched for."""
 UNEXPLORED = 0
+DEPTH, IS_NEW, DIVING = range(3)
 
 
 class _Path(NamedTuple):
@@ -41,7 +42,10 @@ class _Path(NamedTuple):
     sums: Array
     worlds: Array
     position: Array
-    """The present depth, and whether its node has yet to be branched."""
+    """The present depth, whether its node has yet to be branched, and whether the search is on its first dive.
+
+    That dive keeps the heaviest child, however light. If it reaches a world, the evidence is proved possible.
+    """
     heaviest_cut: Array
 
 
@@ -57,7 +61,7 @@ def depth_first(tree: Tree, memo: Memo, tol: float, start: Sequence[int] = ()) -
     shares, taken, weights = (np.zeros(size, complex) for size in (tree.state_starts[-1], levels, levels))
     states = np.append(np.array(start, np.int64), np.zeros(levels - top, np.int64))
     path = _Path(
-        states, shares, taken, weights, sums, np.zeros(levels), np.zeros(2, np.int64), taken[:1].copy()
+        states, shares, taken, weights, sums, np.zeros(levels), np.ones(3, np.int64), taken[:1].copy()
     )
     log_root = tree.log_root + (float(wide.to_logs(np.array(_descend(tree, memo, path, top)))) if top else 0)
     if log_root == -math.inf:
@@ -68,9 +72,14 @@ def depth_first(tree: Tree, memo: Memo, tol: float, start: Sequence[int] = ()) -
     log_tol = math.log(min(max(tol, 1e-15), 1))
     log_bound, drop, steps, previous_work = max(log_tol, -7) - math.log(levels), LEAST_DROP, levels, 0
     while True:
-        path.position[:], path.weights[top], path.heaviest_cut[0], work = (top, 1), wide.ONE, wide.ZERO, 0
+        path.position[:DIVING], path.weights[top], path.heaviest_cut[0], work = (
+            (top, 1),
+            wide.ONE,
+            wide.ZERO,
+            0,
+        )
         bound = complex(wide.from_logs(log_bound))
-        while path.position[0] >= top:
+        while path.position[DEPTH] >= top:
             work += _advance(tree, memo, path, top, bound, steps)
             steps = min(2 * steps, MOST_STEPS)
             totals, worlds = sums.copy(), path.worlds.copy()
@@ -112,7 +121,7 @@ def _advance(tree: Tree, memo: Memo, path: _Path, top: int, bound: complex, step
 
 @helper
 def _walk(tree: Tree, memo: Memo, path: _Path, top: int, bound: complex, steps: int) -> int:
-    depth, is_new = path.position[0], path.position[1] == 1
+    depth, is_new = path.position[DEPTH], path.position[IS_NEW] == 1
     sums, shares, log_bound, done = path.sums, path.shares, wide.log(bound), 0
     while depth >= top and (is_new or done < steps):
         state = -1
@@ -133,10 +142,10 @@ def _walk(tree: Tree, memo: Memo, path: _Path, top: int, bound: complex, steps: 
             note(memo, depth, state)
             depth += 1
         else:
-            depth -= 1
+            depth, path.position[DIVING] = depth - 1, False
             if depth >= top:
                 _gather(tree, path, depth, sums, path.worlds)
-    path.position[0], path.position[1] = depth, is_new
+    path.position[DEPTH], path.position[IS_NEW] = depth, is_new
     return done
 
 
@@ -148,6 +157,7 @@ def _open(tree: Tree, path: _Path, depth: int, bound: complex) -> None:
         sums[depth, cell] = wide.ZERO
     path.worlds[depth] = 0
     branch(tree, depth, path.states, shares)
+    spared = heaviest(tree, depth, shares) if path.position[DIVING] else -1
     for state in range(tree.sizes[depth]):
         child = tree.state_starts[depth] + state
         if shares[child].real == 0:
@@ -157,7 +167,7 @@ def _open(tree: Tree, path: _Path, depth: int, bound: complex) -> None:
         if outcome != UNDECIDED:
             cell = 1 + outcome
             path.worlds[depth] += 1
-        elif wide.less(weight, bound) and depth + 1 < len(tree.sizes):
+        elif wide.less(weight, bound) and depth + 1 < len(tree.sizes) and state != spared:
             cell = UNEXPLORED
             if wide.less(path.heaviest_cut[0], weight):
                 path.heaviest_cut[0] = weight
@@ -203,7 +213,7 @@ def _remember(tree: Tree, memo: Memo, path: _Path, depth: int, log_bound: float)
 @kernel
 def _unwind(tree: Tree, path: _Path, top: int, sums: Array, worlds: Array) -> None:
     """Finish copies of the sums as if the pass ended now, with every child not yet tried unexplored."""
-    for depth in range(path.position[0], top - 1, -1):
+    for depth in range(path.position[DEPTH], top - 1, -1):
         for child in range(tree.state_starts[depth], tree.state_starts[depth + 1]):
             sums[depth, UNEXPLORED] = wide.plus(sums[depth, UNEXPLORED], path.shares[child])
         if depth > top:

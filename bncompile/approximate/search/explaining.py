@@ -149,8 +149,7 @@ def _next_in_time(search: Iterator["Found | None"], limits: Limits) -> "Found | 
 
 
 def _log_evidence_bounds(question: Question, limits: Limits) -> tuple[float, float]:
-    limits = limits._replace(seconds=limits.seconds * EVIDENCE_SHARE)
-    for best in tighten(replace(question, targets=[[]]), auto, limits):
+    for best in tighten(replace(question, targets=[[]]), auto, limits.restarted(EVIDENCE_SHARE)):
         least, most = best.log_evidence_bounds
         if most - least < LOOSEST / 2 and best.seconds > POLISH_SECONDS:
             break

@@ -54,7 +54,7 @@ def suitability(net: Network, params: Params | None = None) -> dict[str, str]:
         return {"search": "not assessed, as some parameters have no value"}
     chances = {name: f for name, node in net.nodes.items() if (f := _fault_chance(valuation, node))}
     if not chances:
-        return {"search": "n = 0: nothing is left to chance, so there is one world"}
+        return {"search": "nothing is left to chance, so there is one world"}
     facts = {"search": _convergence(list(chances.values()))}
     even = [name for name, f in chances.items() if f > SKEWED]
     if 0 < len(even) < len(chances):
@@ -72,9 +72,12 @@ def faults_needed(n: int, delta: float, accuracy: float) -> int:
 
 def _convergence(chances: list[float]) -> str:
     n, f = len(chances), max(chances)
-    needs = " and ".join(f"k = {faults_needed(n, n * f, each)} for {each:g}" for each in ACCURACIES)
-    verdict = "well suited" if n * f < 1 else "no quick convergence is promised, as δ ≥ 1"
-    return f"n = {n:,}, f = {f:.3g}, δ = nf = {n * f:.3g}; priors need {needs}; {verdict}"
+    counts = {accuracy: faults_needed(n, n * f, accuracy) for accuracy in ACCURACIES}
+    needs = ", ".join(
+        f"{f'k = {k:,}' if k <= n else 'every world'} for {each:g}" for each, k in counts.items()
+    )
+    verdict = "suits search" if n * f < 1 else "may be slow"
+    return f"n = {n:,}, f = {f:.3g}, δ = nf = {n * f:,.4g}; priors need {needs}: {verdict}"
 
 
 def _fault_chance(valuation: Valuation, node: Node) -> float:

@@ -13,10 +13,12 @@ GUIDE_ENTRY_BYTES = 96
 LOOKAHEAD_ENTRIES = 2**8
 
 
-def lookahead_tree(space: Space, order: Sequence[int], maximised: Collection[int] = ()) -> Tree:
-    """The tree of an order that has parents first, with small mini-buckets to bound the findings ahead."""
+def lookahead_tree(
+    space: Space, order: Sequence[int], maximised: Collection[int] = (), most_entries: int = LOOKAHEAD_ENTRIES
+) -> Tree:
+    """The tree of an order that has parents first, with mini-buckets to bound the findings ahead."""
     buckets = eliminate(
-        space.tables, space.sizes, order[::-1], LOOKAHEAD_ENTRIES, weighted=False, maximised=maximised
+        space.tables, space.sizes, order[::-1], most_entries, weighted=False, maximised=maximised
     )
     return guided_tree(space, buckets, maximised)
 

@@ -3,7 +3,7 @@
 import math
 from decimal import MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
-DIGITS = 6
+LEAST_DIGITS, MOST_DIGITS = 6, 10
 
 
 def log_midpoint(lower: float, upper: float) -> float:
@@ -12,8 +12,12 @@ def log_midpoint(lower: float, upper: float) -> float:
 
 
 def outward(lower: float | Decimal, upper: float | Decimal) -> tuple[str, str]:
-    """The bounds as text."""
-    return _rounded(lower, ROUND_FLOOR), _rounded(upper, ROUND_CEILING)
+    """The bounds as text, with digits enough to show how far apart they are."""
+    lower, upper, digits = Decimal(lower), Decimal(upper), LEAST_DIGITS
+    if lower.is_finite():
+        wanted = upper.adjusted() - Context(Emin=MIN_EMIN).subtract(upper, lower).adjusted() + 2
+        digits = MOST_DIGITS if lower == upper else min(max(wanted, digits), MOST_DIGITS)
+    return _rounded(lower, digits, ROUND_FLOOR), _rounded(upper, digits, ROUND_CEILING)
 
 
 def outward_from_logs(lower: float, upper: float) -> tuple[str, str]:
@@ -22,6 +26,6 @@ def outward_from_logs(lower: float, upper: float) -> tuple[str, str]:
     return outward(exp(Decimal(lower)), exp(Decimal(upper)))
 
 
-def _rounded(value: float | Decimal, rounding: str) -> str:
-    digits = Context(DIGITS, rounding, Emin=MIN_EMIN).create_decimal(value)
-    return f"{digits:g}" if 0 < abs(digits) < 1e-300 else f"{float(digits):.{DIGITS}g}"
+def _rounded(value: Decimal, digits: int, rounding: str) -> str:
+    rounded = Context(digits, rounding, Emin=MIN_EMIN).create_decimal(value)
+    return f"{rounded:g}" if rounded and rounded.adjusted() < -300 else f"{float(rounded):.{digits}g}"

@@ -3,7 +3,9 @@
 import math
 import numbers
 import time
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from bncompile.errors import QueryError
 from bncompile.planning.slicing import Memory, _bytes
@@ -11,27 +13,35 @@ from bncompile.planning.slicing import Memory, _bytes
 DEFAULT_MEMORY = 2**29
 
 
-class Limits(NamedTuple):
+@dataclass
+class Limits:
     """A search may stop once its bounds are `tol` apart, and must stop after `seconds`."""
 
     tol: float
     seconds: float
     memory: int
-    started: float
+    _started: float = field(default_factory=time.monotonic, init=False)
 
     @property
     def elapsed(self) -> float:
         """The seconds since the start."""
-        return time.monotonic() - self.started
+        return time.monotonic() - self._started
 
     @property
     def remaining(self) -> float:
         """The seconds that are left."""
         return self.seconds - self.elapsed
 
-    def restarted(self) -> "Limits":
-        """The same limits, with the clock at 0."""
-        return self._replace(started=time.monotonic())
+    def restarted(self, share: float = 1) -> "Limits":
+        """The same limits, with a clock of their own at 0, and this share of the seconds."""
+        return Limits(self.tol, self.seconds * share, self.memory)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stop the clock, so that loading or compiling the kernels cannot use up a first call's time."""
+        before = time.monotonic()
+        yield
+        self._started += time.monotonic() - before
 
 
 def read_limits(tol: float, seconds: float | None, memory: Memory) -> Limits:
@@ -41,4 +51,4 @@ def read_limits(tol: float, seconds: float | None, memory: Memory) -> Limits:
         if isinstance(value, bool) or not isinstance(value, numbers.Real) or not float(value) >= 0:
             raise QueryError(f"{name} must be a number from 0 up, not {value!r}")
     size = DEFAULT_MEMORY if memory is None else _bytes(memory, 0)
-    return Limits(float(tol), float(seconds), size, time.monotonic())
+    return Limits(float(tol), float(seconds), size)

@@ -16,6 +16,8 @@ from bncompile.native import helper
 WORD_BITS = 63
 LEAST_SPACING = 4
 """Levels between look-ups. Where contexts are long, they are further apart."""
+FIRST_SLOTS = 2**14
+SLOTS, CLAIMS = 0, 1
 MIXER = 0x2545F4914F6CDD1D
 
 
@@ -32,6 +34,8 @@ class Memo(NamedTuple):
     context_starts: Array
     context_words: Array
     context_masks: Array
+    usage: Array
+    """How many slots are in use, and how often one was claimed. Memory that is not in use is never touched."""
     keys: Array
     """A depth, and then its context."""
     reaches: Array
@@ -76,6 +80,7 @@ def empty_memo(tree: Tree, memory: int) -> Memo:
         starts_of(map(len, contexts)),
         np.array([word for context in contexts for word in context], np.int64),
         np.array([mask for context in contexts for mask in context.values()], np.int64),
+        np.array([min(room, FIRST_SLOTS), 0]),
         np.zeros((room, key_words), np.int64),
         np.zeros(room),
         np.zeros(room),
@@ -111,7 +116,7 @@ def slot_for(memo: Memo, depth: int) -> int:
     for position in range(memo.context_starts[depth], memo.context_starts[depth + 1]):
         code = (code ^ np.uint64(_key_word(memo, position))) * np.uint64(MIXER)
         code = (code ^ code >> np.uint64(32)) * np.uint64(MIXER)
-    return int((code >> np.uint64(32)) * np.uint64(len(memo.keys)) >> np.uint64(32))
+    return int((code >> np.uint64(32)) * np.uint64(memo.usage[SLOTS]) >> np.uint64(32))
 
 
 @helper
@@ -128,7 +133,10 @@ def holds(memo: Memo, slot: int, depth: int) -> bool:
 
 @helper
 def claim(memo: Memo, slot: int, depth: int) -> None:
-    """Give the slot to the node at this depth."""
+    """Give the slot to the node at this depth. As the table fills, it spreads out and so forgets."""
+    memo.usage[CLAIMS] += 1
+    if memo.usage[CLAIMS] > memo.usage[SLOTS]:
+        memo.usage[SLOTS] = min(8 * memo.usage[SLOTS], len(memo.keys))
     memo.keys[slot, 0], first = depth, memo.context_starts[depth]
     for position in range(first, memo.context_starts[depth + 1]):
         memo.keys[slot, 1 + position - first] = _key_word(memo, position)

@@ -1,6 +1,5 @@
 """What `bounds` returns."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bncompile.approximate.search.intervals import log_midpoint, outward
-from bncompile.approximate.search.tally import MOST_WORLDS
+from bncompile.approximate.search.tally import MOST_WORLDS, NEGLIGIBLE
 from bncompile.display.tables import bar, html_table, text_table
 from bncompile.model.results import MOST_SHOWN, Axis, Distribution, state_position
 from bncompile.model.rules import Array
@@ -72,13 +71,14 @@ class Bounds:
         """Whether the search converged, and what it knows of the evidence."""
         worlds = f"over {MOST_WORLDS:.0e}" if self.worlds >= MOST_WORLDS else f"{self.worlds:,}"
         work = f"after {worlds} world{'s' * (self.worlds != 1)}"
-        if not self.worlds and self.log_evidence_bounds[0] > -math.inf:
+        if not self.worlds and self.log_unexplored < self.log_evidence_bounds[0] + NEGLIGIBLE:
             work = "by elimination"
-        error = Context(2, ROUND_CEILING).create_decimal(self.error)
+        error = float(Context(2, ROUND_CEILING).create_decimal(self.error))
+        evidence = "\nln P(evidence) is in [{}, {}].".format(*outward(*self.log_evidence_bounds))
         return (
             f"{'Converged' if self.converged else 'Not converged'} {work}"
-            + (f": each midpoint is within {error:g}.\n" if self.axes else ".\n")
-            + "ln P(evidence) is in [{}, {}].".format(*outward(*self.log_evidence_bounds))
+            + (f": each midpoint is within {error:g}." if self.axes else ".")
+            + ("" if self.axes and self.log_evidence_bounds == (0, 0) else evidence)
         )
 
     def __str__(self) -> str:
@@ -88,7 +88,7 @@ class Bounds:
         return self._text(MOST_SHOWN)
 
     def _repr_html_(self) -> str:
-        return f"{html_table(*self._table(MOST_SHOWN))}<p>{self.summary()}</p>"
+        return f"{html_table(*self._table(MOST_SHOWN)) if self.axes else ''}<p>{self.summary()}</p>"
 
     def _text(self, most: int | None) -> str:
         return f"{text_table(*self._table(most))}\n{self.summary()}" if self.axes else self.summary()

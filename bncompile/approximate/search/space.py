@@ -1,6 +1,7 @@
 """The worlds to search: a problem's tables in logs, less the variables that are not worth branching on."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from bncompile.planning.problem import Kind, Leaf, Problem, Scope
 
 NEARLY_ONE = 8 * EPSILON
 """A row whose sum is this close to 1 has lost nothing to the evidence, and the rounding allowed covers it."""
+CHEAP_ENTRIES = 2**8
+MOST_MERGED = 32
+"""A variable in more tables than this is left for the search."""
 
 
 @dataclass(frozen=True)
@@ -49,21 +53,36 @@ class Space:
         return Problem((), self.sizes, leaves, ())
 
 
-def space_of(problem: Problem, targets: Scope = (), keep: Collection[int] = ()) -> Space:
-    """The problem, with each private cause summed into its child unless it is a target or to be kept."""
+def space_of(
+    problem: Problem, targets: Scope = (), keep: Collection[int] = (), most_entries: int = 0
+) -> Space:
+    """The problem, with each private cause summed into its child unless it is a target or to be kept.
+
+    So is any other variable with at most one child, if that makes no table of more than `most_entries`.
+    """
     tables = dict(enumerate(log_tables(problem)))
     rounding = entry_rounding(problem) + 2 * EPSILON * sum(magnitude(table.logs) for table in tables.values())
-    holders = defaultdict(list)
+    holders = defaultdict(set)
     for position, table in tables.items():
         for variable in table.scope:
-            holders[variable].append(position)
-    roots = {table.child: position for position, table in tables.items() if table.scope == (table.child,)}
-    for root, position in roots.items():
-        if len(holders[root]) == 2 and root not in targets and root not in keep:
-            (other,) = set(holders[root]) - {position}
-            prior, table = tables.pop(position), tables[other]
-            tables[other] = _summed_out(prior, table)
-            rounding += EPSILON * (4 * (magnitude(prior.logs) + magnitude(table.logs)) + prior.logs.size + 4)
+            holders[variable].add(position)
+    waiting, fixed = sorted(holders), {*targets, *keep}
+    while waiting:
+        variable = waiting.pop()
+        if variable in fixed or not 0 < len(holders[variable]) <= MOST_MERGED:
+            continue
+        positions = sorted(holders[variable])
+        group = [tables[position] for position in positions]
+        if not _can_merge(group, variable, problem, most_entries):
+            continue
+        merged, error = summed_out(group, variable)
+        for position in positions:
+            for other in tables.pop(position).scope:
+                holders[other].remove(position)
+        tables[positions[0]], rounding = merged, rounding + error
+        for other in merged.scope:
+            holders[other].add(positions[0])
+        waiting += merged.scope if most_entries else ()
     own = {table.child: table for table in tables.values() if table.child in table.scope}
     order = TopologicalSorter({variable: table.scope[:-1] for variable, table in own.items()}).static_order()
     return Space(
@@ -75,16 +94,35 @@ def space_of(problem: Problem, targets: Scope = (), keep: Collection[int] = ()) 
     )
 
 
+def summed_out(group: Sequence[LogTable], variable: int) -> tuple[LogTable, float]:
+    """Σ over the variable of the tables' product, and its rounding. Another variable's table stays its own."""
+    product = multiply(group, variable)
+    scope, logs = product.scope[:-1], power_sum(product.logs)
+    error = (len(group) + 2) * sum(magnitude(table.logs) for table in group) + product.logs.shape[-1] + 4
+    child = next((table.child for table in group if table.child in scope and table.child in table.scope), -1)
+    axes = sorted(range(len(scope)), key=lambda axis: scope[axis] == child)
+    return LogTable(tuple(scope[axis] for axis in axes), logs.transpose(axes), child), EPSILON * error
+
+
 def entry_rounding(problem: Problem) -> float:
     """How far a world's weight can lie from its exact value, as a share, once the entries are floats."""
     # A table that rounded to a lone 1 is gone from the problem, so count by variables.
     states = sum(len(variable.kept) for variable in problem.variables)
     per_table = 2 * ROUNDING + NEARLY_ONE
-    return math.fsum([EPSILON * states, per_table * max(len(problem.variables), len(problem.leaves))])
+    entries = np.concatenate([leaf.entries.ravel() for leaf in problem.leaves], dtype=float)
+    subnormal = entries[(entries > 0) & (entries < sys.float_info.min)]
+    return (
+        EPSILON * states
+        + per_table * max(len(problem.variables), len(problem.leaves))
+        + float((math.ulp(0) / subnormal).sum())
+    )
 
 
-def _summed_out(prior: LogTable, table: LogTable) -> LogTable:
-    product = multiply([prior, table], prior.child)
-    scope = tuple(variable for variable in table.scope if variable != prior.child)
-    logs = np.transpose(power_sum(product.logs), [product.scope.index(variable) for variable in scope])
-    return LogTable(scope, logs, table.child)
+def _can_merge(group: Sequence[LogTable], variable: int, problem: Problem, most_entries: int) -> bool:
+    if len(group) == 2 and any(table.scope == (variable,) == (table.child,) for table in group):
+        return True
+    families = [table.scope for table in group if table.child in table.scope]
+    scope = {other for table in group for other in table.scope}
+    # A finding could tie the child to one of its own descendants, and so make a cycle.
+    stays_acyclic = len(families) == 1 or (len(families) == 2 and scope == {*families[0], *families[1]})
+    return stays_acyclic and problem.size(scope - {variable}) <= most_entries

@@ -1,10 +1,11 @@
 """The strategies. Each turns a problem with one probe into tallies, which tend to tighten."""
 
 from collections.abc import Callable, Iterator
-from itertools import count
+from itertools import count, islice
 
-from bncompile.approximate.search import elimination
+from bncompile.approximate.search import elimination, surroundings
 from bncompile.approximate.search.limits import Limits
+from bncompile.approximate.search.surroundings import Range
 from bncompile.approximate.search.tally import Tally
 from bncompile.errors import QueryError, suggestion
 from bncompile.planning import slicing
@@ -12,10 +13,15 @@ from bncompile.planning.plan import Plan
 from bncompile.planning.portfolio import plan_once
 from bncompile.planning.problem import Problem
 
-Strategy = Callable[[Problem, Limits], Iterator[Tally]]
+Strategy = Callable[[Problem, Limits], Iterator[Tally | Range]]
+"""Its caller stops at the first tally that is complete."""
 
 CHEAP_SECONDS = 1.0
 """Elimination that is estimated to take no longer is done at once, without a search."""
+QUICK_RANGES = 14
+"""The ranges that take a few hundredths of a second together."""
+STALLED = 3
+"""The turn by which a search that suits the network has usually converged."""
 ANNEALING_SECONDS = 10
 """With this much time left, a stalled search stops to look for a better plan of elimination."""
 ANNEALING_GAIN = 1000
@@ -23,27 +29,32 @@ ANNEALING_GAIN = 1000
 
 def read_strategy(name: str) -> Strategy:
     """The strategy that a user names."""
-    strategies = {"auto": auto, "best-first": _best_first, "depth-first": _depth_first}
+    strategies: dict[str, Strategy] = {"auto": auto, "best-first": _best_first, "depth-first": _depth_first}
     if not isinstance(name, str) or name not in strategies:
         hint = suggestion(name, strategies)
         raise QueryError(f"strategy must be one of {', '.join(strategies)}, not {name!r}{hint}")
     return strategies[name]
 
 
-def auto(problem: Problem, limits: Limits) -> Iterator[Tally]:
-    """Elimination if it is cheap, or once search has taken as long as it would; till then, a contest of trees."""
+def auto(problem: Problem, limits: Limits) -> Iterator[Tally | Range]:
+    """Elimination if it is cheap, or once search has taken as long as it would; till then, a contest of trees.
+
+    A search that is slow to converge is helped out by bounds from the targets' surroundings.
+    """
     plan = elimination.quick_plan(problem, CHEAP_SECONDS / 10)
     contest = _contest(problem, limits)
+    ranges = surroundings.ranges(problem, limits.memory // 4)
     for turn in count():
-        if turn == 3 and plan and _is_worth_annealing(plan, limits):
-            plan = min(plan, plan_once(problem), key=slicing.seconds)
+        if turn == 1:
+            yield from islice(ranges, QUICK_RANGES)
+        if turn == STALLED:
+            yield from ranges
+            if plan and _is_worth_annealing(plan, limits):
+                plan = min(plan, plan_once(problem), key=slicing.seconds)
         if plan and _is_affordable(plan, limits):
             yield elimination.exact_tally(plan)
             return
-        for tally in next(contest):
-            yield tally
-            if tally.is_complete:
-                return
+        yield from next(contest)
 
 
 def _is_affordable(plan: Plan, limits: Limits) -> bool:
@@ -58,18 +69,18 @@ def _is_worth_annealing(plan: Plan, limits: Limits) -> bool:
 
 
 def _contest(problem: Problem, limits: Limits) -> Iterator[Iterator[Tally]]:
-    from bncompile.approximate.search.searches import contest
-
+    with limits.paused():
+        from bncompile.approximate.search.searches import contest
     yield from contest(problem, limits)
 
 
 def _best_first(problem: Problem, limits: Limits) -> Iterator[Tally]:
-    from bncompile.approximate.search.searches import by_queue
-
+    with limits.paused():
+        from bncompile.approximate.search.searches import by_queue
     return by_queue(problem, limits)
 
 
 def _depth_first(problem: Problem, limits: Limits) -> Iterator[Tally]:
-    from bncompile.approximate.search.searches import by_depth
-
+    with limits.paused():
+        from bncompile.approximate.search.searches import by_depth
     return by_depth(problem, limits)

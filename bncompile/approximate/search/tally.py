@@ -47,19 +47,25 @@ class Tally(NamedTuple):
 
     def posterior_bounds(self) -> tuple[Array, Array]:
         """An outcome's posterior is least if all that is unexplored goes to the others, and most if to it."""
-        if len(self.found) == 1:
-            return np.ones(1), np.ones(1)
-        before = np.logaddexp.accumulate(np.append(-np.inf, self.found[:-1]))
-        after = np.logaddexp.accumulate(np.append(-np.inf, self.found[:0:-1]))[::-1]
-        others = np.logaddexp(before, after)
-        return (
-            _share(self.found, np.logaddexp(others, self.unexplored), -self._slack()),
-            _share(np.logaddexp(self.found, self.unexplored), others, self._slack()),
-        )
+        return shares_between(self.found, self.unexplored, self._slack())
 
     def _slack(self) -> float:
         largest = magnitude(np.append(self.found, self.unexplored))
         return self.rounding + EPSILON * (6 + int(np.count_nonzero(self.found > -np.inf))) * (largest + 2)
+
+
+def shares_between(found: Array, unexplored: float, slack: float) -> tuple[Array, Array]:
+    """The least and the greatest share of each outcome, along the first axis. All three are logs."""
+    if len(found) == 1:
+        return np.ones(found.shape), np.ones(found.shape)
+    nothing = np.full_like(found[:1], -np.inf)
+    before = np.logaddexp.accumulate(np.concatenate([nothing, found[:-1]]))
+    after = np.logaddexp.accumulate(np.concatenate([nothing, found[:0:-1]]))[::-1]
+    others = np.logaddexp(before, after)
+    return (
+        _share(found, np.logaddexp(others, unexplored), -slack),
+        _share(np.logaddexp(found, unexplored), others, slack),
+    )
 
 
 def _share(part: Array, rest: Array, slack: float) -> Array:

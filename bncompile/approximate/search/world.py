@@ -32,7 +32,7 @@ class World:
 
     @property
     def probability_bounds(self) -> tuple[float, float]:
-        """The probability lies between these."""
+        """The probability lies between these. From elimination, both are the one float that it gave."""
         lower, upper = self.log_probability_bounds
         return math.exp(lower), math.exp(upper)
 
