@@ -27,6 +27,11 @@ from .model.network import Network as Network
 from .model.parameterizing import parameterize as parameterize
 from .model.results import Distribution as Distribution
 from .model.results import Posteriors as Posteriors
+from .analysis.derivatives import Derivatives as Derivatives
+from .analysis.derivatives import differentiate as differentiate
+from .analysis.fitting import fit as fit
+from .analysis.plots import curve as curve
+from .analysis.plots import tornado as tornado
 from .analysis.sensitivities import sensitivity as sensitivity
 from .analysis.sensitivities import sweep as sweep
 from .analysis.solving import solve as solve

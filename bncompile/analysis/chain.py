@@ -1,5 +1,7 @@
 """From the free parameters to a circuit's leaves, and back again by the chain rule."""
 
+from copy import copy
+
 import numpy as np
 
 from bncompile.analysis.kernels import pull_back
@@ -14,7 +16,8 @@ class Chain:
 
     def __init__(self, prelude: Prelude) -> None:
         self._initial, self._instructions = prelude.initial, prelude.instructions
-        self._parameters = np.fromiter(prelude.parameters.values(), np.intp)
+        first = next(iter(prelude.parameters.values()), 0)
+        self._parameters = slice(first, first + len(prelude.parameters))
         opcodes, _, a, b = self._instructions.T
         is_check = (opcodes == Opcode.CHANCE) | (opcodes == Opcode.AT_MOST)
         self._lesser = np.where(opcodes == Opcode.CHANCE, NOUGHT, a)[is_check]
@@ -23,6 +26,13 @@ class Chain:
         rests = self._unchecked[:, 0] == Opcode.REST
         self._unchecked[rests, 3] = self._unchecked[rests, 2]
         self._unchecked[rests, 0], self._unchecked[rests, 2] = Opcode.SUBTRACT, UNIT
+
+    def holding(self, last: Array) -> "Chain":
+        """The chain for the first parameters alone, with the last ones held at these values."""
+        held, end = copy(self), self._parameters.stop - len(last)
+        held._initial, held._parameters = self._initial.copy(), slice(self._parameters.start, end)
+        held._initial[end : self._parameters.stop] = last
+        return held
 
     def leaves(self, values: Array, checked: bool = True) -> Array | None:
         """The leaves, or None if the values are not valid. Unless `checked`, they need only give finite numbers."""
@@ -44,4 +54,4 @@ class Chain:
         """The derivative by each parameter, of something with these slopes by the leaves. It overwrites them."""
         if len(self._instructions):
             pull_back(self._instructions, leaves, slopes, as_sizes)
-        return slopes.take(self._parameters)
+        return slopes[self._parameters]

@@ -1,6 +1,6 @@
 """The scale on which each parameter moves: log-odds for a probability, logs for a size, else its own units."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,15 +38,19 @@ class Coordinates:
 
     def bounds(self) -> Array:
         """The least and the greatest position of each parameter, as two rows."""
-        return np.sort([self.position(self.low), self.position(self.high)], axis=0)
+        return np.sort([Coordinates.position(self, end) for end in (self.low, self.high)], axis=0)
 
-    def values(self, position: Array) -> tuple[Array, Array]:
-        """The values at a position, and how fast they change with it."""
+    def values(self, position: Array) -> Array:
+        """The values at a position."""
+        return self.with_slopes(position)[0]
+
+    def with_slopes(self, position: Array) -> tuple[Array, Callable[[Array], Array]]:
+        """The values at a position, and a function from slopes by those values to slopes by the position."""
         chances = expit(position)
         with np.errstate(over="ignore"):
             others = self.unit * np.where(self.logs, np.exp(position), position)
         speeds = np.where(self.odds, chances * expit(-position), np.where(self.logs, others, self.unit))
-        return np.where(self.odds, chances, others).clip(self.low, self.high), speeds
+        return np.where(self.odds, chances, others).clip(self.low, self.high), speeds.__mul__
 
     def at_ends(self, values: Array, start: Array) -> Array:
         """The values, with each put on an end of its range if it has come almost all the way there."""
@@ -77,7 +81,9 @@ def full_coordinates(net: Network, names: Sequence[str], values: Array, chain: C
     return Coordinates(
         strict.odds,
         strict.logs & ~is_plain,
-        np.where(is_plain, np.where(values == 0, np.minimum(high - low, 1), abs(values)).clip(1e-300), values),
+        np.where(
+            is_plain, np.where(values == 0, np.minimum(high - low, 1), abs(values)).clip(1e-300), values
+        ),
         np.where(is_plain, low, strict.low),
         np.where(is_plain, high, strict.high),
     )

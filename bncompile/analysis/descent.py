@@ -31,12 +31,16 @@ class Spot(NamedTuple):
 
 
 class Terrain(NamedTuple):
-    """A height over the free parameters. It reads the leaves in `entries`, which must not be negative."""
+    """A height over the free parameters. It reads the leaves in `entries`, which must not be negative.
+
+    `scales` says how much steeper it is along each coordinate than is usual.
+    """
 
     height: Height
     chain: Chain
     entries: Array
     coordinates: Coordinates
+    scales: Array | float = 1.0
 
 
 def descend(
@@ -46,26 +50,25 @@ def descend(
     origin: Array | None = None,
     steps: int = 300,
     tol: float = 1e-15,
-) -> bool:
+) -> None:
     """Seek the lowest spot or, given an `origin`, the nearest to that whose height is at most 0.
 
-    `visit` sees every valid spot on the way, and keeps what it wants. Returns whether the steps were enough.
+    `visit` sees every valid spot on the way, and keeps what it wants.
     """
     lagrangian = _Lagrangian(terrain, visit, origin)
-    bounds = Bounds(*terrain.coordinates.bounds())
-    position, error = start.clip(bounds.lb, bounds.ub), np.inf
+    limits, scales = terrain.coordinates.bounds(), terrain.scales
+    position, bounds, error = start.clip(*limits), Bounds(*limits * scales), np.inf
     options = {"maxiter": steps, "maxfun": 3 * steps + 20, "ftol": tol, "gtol": 1e-11, "maxcor": 20}
     for _ in range(ROUNDS):
         if lagrangian.begin(position) is None:
             break
-        result = minimize(lagrangian, position, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+        minimize(lagrangian, position * scales, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
         position = lagrangian.lowest[0]
         previous, error = error, lagrangian.update()
         if error <= MARGIN / 2 and not lagrangian.was_blocked:
-            return result.get("status") != 1
+            break
         if error > max(previous / 5, MARGIN / 2):
             lagrangian.stiffness *= 10
-    return True
 
 
 class _Lagrangian:
@@ -94,17 +97,18 @@ class _Lagrangian:
         self.multipliers = np.maximum(self.multipliers - self.stiffness * gaps, 0)
         return float(error)
 
-    def __call__(self, position: Array) -> tuple[float, Array]:
-        if found := self.evaluate(position):
-            return found
+    def __call__(self, scaled: Array) -> tuple[float, Array]:
+        scales = self.terrain.scales
+        if found := self.evaluate(position := scaled / scales):
+            return found[0], found[1] / scales
         # A line search gives up at infinity, but steps back from a rise.
         self.was_blocked = True
         lowest, cost, gradient, _ = self.lowest
-        return cost + abs(gradient @ (position - lowest)), -gradient
+        return cost + abs(float(gradient @ (position - lowest))), -gradient / scales
 
     def evaluate(self, position: Array) -> tuple[float, Array] | None:
-        height_at, chain, entries, coordinates = self.terrain
-        values, speeds = coordinates.values(position)
+        height_at, chain, entries, coordinates, _ = self.terrain
+        values, by_position = coordinates.with_slopes(position)
         if (leaves := chain.leaves(values, checked=False)) is None:
             return None
         inside = leaves.copy()
@@ -124,11 +128,16 @@ class _Lagrangian:
             pushes = np.maximum(self.multipliers - self.stiffness * (gaps - self.margins), 0)
             cost = (pushes @ pushes - self.multipliers @ self.multipliers) / (2 * self.stiffness)
             if self.origin is None:
-                cost, gradient, slopes = cost + height, 0, slopes - chain.gap_slopes(pushes)
+                cost, gradient, slopes = cost + height, 0 * position, slopes - chain.gap_slopes(pushes)
             else:
                 gradient = position - self.origin
-                cost, slopes = cost + gradient @ gradient / 2, pushes[-1] * slopes - chain.gap_slopes(pushes[:-1])
-            gradient = gradient + np.nan_to_num(chain.gradient(leaves, slopes) * speeds, posinf=1e9, neginf=-1e9)
+                cost, slopes = (
+                    cost + gradient @ gradient / 2,
+                    pushes[-1] * slopes - chain.gap_slopes(pushes[:-1]),
+                )
+            gradient = gradient + np.nan_to_num(
+                by_position(chain.gradient(leaves, slopes)), posinf=1e9, neginf=-1e9
+            )
         if not np.isfinite(cost):
             return None
         if cost < self.lowest[1]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,25 @@ from bncompile.model.rules import Array, Logic, Table
 from bncompile.model.valuation import Params, Valuation, missing_values
 
 
+class Proportions(NamedTuple):
+    """How the rest of a row follows each entry. `tops` has the position of each row's largest.
+
+    It is kept out of the sums, as taking it away again would cancel the others' digits. `shares` is each lesser
+    entry over the sum of them, or equal shares beside an entry of 1. `spreads` is 1 / (1 − entry) for a lesser
+    entry, and that sum for the largest.
+    """
+
+    bounds: Array
+    tops: Array
+    shares: Array
+    spreads: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Entries:
-    """Chosen rows, laid end to end. `tables` has each variable's rows, and `rows` their positions in its rule."""
+    """The rows of some variables' rules, laid end to end."""
 
     tables: Mapping[str, Array]
-    rows: Mapping[str, Array]
 
     @cached_property
     def values(self) -> Array:
@@ -30,6 +44,19 @@ class Entries:
         """Where each row begins, and where the last ends."""
         widths = [np.full(len(table), table.shape[1]) for table in self.tables.values()]
         return np.concatenate([[0], *widths]).cumsum()
+
+    @cached_property
+    def proportions(self) -> Proportions:
+        """What `kernels.covary` needs to know."""
+        within = [table.argmax(axis=1) for table in self.tables.values()]
+        tops = self.bounds[:-1] + np.concatenate([np.zeros(0, int), *within])
+        is_lesser = np.ones(len(self.values))
+        is_lesser[tops] = 0
+        mass = self.totals(self.values * is_lesser)
+        weights = np.where(mass > 0, self.values, 1) * is_lesser
+        spreads = 1 / (1 - self.values * is_lesser)
+        spreads[tops] = mass[tops]
+        return Proportions(self.bounds, tops, weights / self.totals(weights), spreads)
 
     def totals(self, numbers: Array) -> Array:
         """Given a number for each entry, the sum over each entry's row."""
@@ -43,17 +70,19 @@ class Entries:
             start += table.size
 
 
-def choose_entries(valuation: Valuation, chosen: Mapping[str, Sequence[int] | None]) -> Entries:
-    """These rows of each variable, or for None all of them, at their present values."""
-    nodes = [valuation.net.nodes[name] for name in chosen]
+def choose_entries(valuation: Valuation, variables: Iterable[str]) -> Entries:
+    """The rows of these variables, at their present values."""
+    nodes = [valuation.net.nodes[name] for name in variables]
     valuation.require_values(nodes)
-    rows = {node.name: np.array(chosen[node.name] or range(_count_rows(node)), int) for node in nodes}
-    return Entries({node.name: valuation.rows(node)[rows[node.name]] for node in nodes}, rows)
+    return Entries({node.name: valuation.rows(node) for node in nodes})
 
 
 def has_entries(node: Node) -> bool:
     """Whether the variable has any number that could be otherwise."""
-    return len(node.states) > 1 and _count_rows(node) > 0
+    rule = node.rule
+    return (
+        len(node.states) > 1 and not isinstance(rule, Logic) and (isinstance(rule, Table) or bool(rule.rows))
+    )
 
 
 def read_free(net: Network, free: str | Iterable[str] | None) -> tuple[list[str], list[str]]:
@@ -93,7 +122,6 @@ class Opened(Valuation):
         # No user's name starts with a null character.
         stand_ins = [f"\0{position}" for position in range(len(entries.values))]
         refs = np.array([Ref(name) for name in stand_ins], object)
-        self._entries = entries
         self._opened = dict(entries.split(refs if support is None else np.where(support, refs, 0.0)))
         self._blank = {name: np.ones((1, len(net.states(name)))) for name in blank}
         roots = {name: Node(name, net.states(name), (), Table(ones)) for name, ones in self._blank.items()}
@@ -107,18 +135,5 @@ class Opened(Valuation):
 
     def rows(self, node: Node) -> Array:
         """The node's rows, with a parameter in the place of each entry that varies."""
-        if node.name in self._blank:
-            return self._blank[node.name]
-        opened = self._opened.get(node.name)
-        if opened is None:
-            return super().rows(node)
-        if len(opened) == _count_rows(node):
-            return opened
-        rows = super().rows(node).astype(object)
-        rows[self._entries.rows[node.name]] = opened
-        return rows
-
-
-def _count_rows(node: Node) -> int:
-    rule = node.rule
-    return 0 if isinstance(rule, Logic) else len(rule.entries if isinstance(rule, Table) else rule.rows)
+        own = self._blank.get(node.name, self._opened.get(node.name))
+        return super().rows(node) if own is None else own

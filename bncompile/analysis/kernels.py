@@ -8,11 +8,13 @@ from bncompile.backends.arithmetic import LANES, allows, in_range, load, multipl
 from bncompile.backends.kernels import SAFE, walk
 from bncompile.circuit.prelude import Opcode
 from bncompile.model.rules import Array
-from bncompile.native import helper, kernel
+from bncompile.native import helper, lean_kernel
 
 
-@kernel
-def evaluate(code: Array, coefficients: Array, outputs: Array, leaves: Array, work: Array, out: Array) -> None:
+@lean_kernel
+def evaluate(
+    code: Array, coefficients: Array, outputs: Array, leaves: Array, work: Array, out: Array
+) -> None:
     """A tape's outputs, in floats."""
     for leaf in range(len(leaves)):
         store(work, leaf, leaves[leaf])
@@ -21,7 +23,39 @@ def evaluate(code: Array, coefficients: Array, outputs: Array, leaves: Array, wo
         out[output] = load(work, outputs[output], 0.0)
 
 
-@kernel
+@lean_kernel
+def quotient_slopes(
+    code: Array,
+    coefficients: Array,
+    outputs: Array,
+    reverse_code: Array,
+    reverse_coefficients: Array,
+    reverse_outputs: Array,
+    watched: Array,
+    event: int,
+    leaves: Array,
+    work: Array,
+    slopes: Array,
+) -> tuple[float, float]:
+    """The weights of an event and its opposite, whose leaves are `event` and the next.
+
+    The slope of the event's share by each watched leaf is added to `slopes`, if the weights' sum is `SAFE`.
+    """
+    for leaf in range(len(leaves)):
+        store(work, leaf, leaves[leaf])
+    walk(code, coefficients, work, 0.0)
+    hit, miss = load(work, outputs[0], 0.0), load(work, outputs[1], 0.0)
+    total = hit + miss
+    if total > SAFE:
+        # The quotient rule is linear in the two weights' derivatives, so one reverse pass gives it.
+        work[event], work[event + 1] = miss / total / total, -hit / total / total
+        walk(reverse_code, reverse_coefficients, work, 0.0)
+        for position in range(len(watched)):
+            slopes[np.uint64(watched[position])] += load(work, reverse_outputs[position + 2], 0.0)
+    return hit, miss
+
+
+@lean_kernel
 def evaluate_unlikely(
     code: Array, coefficients: Array, outputs: Array, leaves: Array, work: Array, out: Array
 ) -> None:
@@ -33,7 +67,7 @@ def evaluate_unlikely(
         out[0, output], out[1, output] = load(work, outputs[output], (0.0, 0.0))
 
 
-@kernel
+@lean_kernel
 def add_up_rows(
     code: Array,
     coefficients: Array,
@@ -67,7 +101,7 @@ def add_up_rows(
             store(sums, output, multiply_add(derivative, share, load(sums, output, zero)))
 
 
-@kernel
+@lean_kernel
 def pull_back(instructions: Array, leaves: Array, slopes: Array, as_sizes: bool) -> None:
     """The chain rule: pass each leaf's slope on to the leaves that it was made from.
 
@@ -110,27 +144,23 @@ def _partials(opcode: int, a: float, b: float, result: float) -> tuple[float, fl
     return 0.0, 0.0  # The rest only check.
 
 
-@kernel
-def covary(entries: Array, bounds: Array, slopes: Array, sign: float) -> None:
+@lean_kernel
+def covary(
+    bounds: Array, tops: Array, shares: Array, spreads: Array, slopes: Array, sign: float, out: Array
+) -> None:
     """Turn slopes for entries that vary alone into slopes for entries whose rows follow in proportion.
 
-    Beside an entry of 1, the others follow equally. `sign` is −1, or +1 for sizes as in `pull_back`.
+    The first four arguments are a `Proportions`. `sign` is −1, or +1 for sizes as in `pull_back`.
     """
-    one = np.uint64(1)
-    for row in range(len(bounds) - 1):
-        start, stop = np.uint64(bounds[row]), np.uint64(bounds[row + 1])
-        # The largest entry is kept out of the sums, as taking it away again would cancel the others' digits.
-        top = start
-        for entry in range(start + one, stop):
-            top = entry if entries[entry] > entries[top] else top
-        mass = weighted = plain = 0.0
+    for row in range(len(tops)):
+        start, stop, top = np.uint64(bounds[row]), np.uint64(bounds[row + 1]), np.uint64(tops[row])
+        lesser = 0.0
         for entry in range(start, stop):
-            if entry != top:
-                mass += entries[entry]
-                weighted += entries[entry] * slopes[entry]
-                plain += slopes[entry]
-        top_entry, top_slope = entries[top], slopes[top]
+            lesser += shares[entry] * slopes[entry]
+        mass, top_slope = spreads[top], slopes[top]
+        whole = lesser * mass + top_slope * (1 - mass)
         for entry in range(start, stop):
-            others = weighted - entries[entry] * slopes[entry] + top_entry * top_slope
-            slopes[entry] += sign * others / (mass - entries[entry] + top_entry)
-        slopes[top] = top_slope + sign * (weighted / mass if mass else plain / (stop - start - one))
+            out[entry] = (
+                slopes[entry] + sign * (whole - shares[entry] * mass * slopes[entry]) * spreads[entry]
+            )
+        out[top] = top_slope + sign * lesser

@@ -1,8 +1,7 @@
 """Table entries by name, such as `P(X=x|A=a)`, and the network in which some of them are parameters."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import count, product
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bncompile.analysis.entries import choose_entries, has_entries, read_free
+from bncompile.analysis.rewriting import with_rows
 from bncompile.model.expressions import ONE, ZERO, Expr, Op, Ref, decimal, rest
 from bncompile.model.network import Network, Node, Parameter, find_name
 from bncompile.model.rules import ALWAYS, Cases, Logic, Row, Table
@@ -62,7 +62,8 @@ def read_varied(net: Network, names: Sequence[str], params: Params | None) -> Va
     for owner, position in map(owners.__getitem__, entries):
         chosen[owner].flat[position] = True
 
-    parameters, reported = dict(net.parameters), {name: Ref(name) for name in named}
+    parameters = dict(net.parameters)
+    reported: dict[str, Expr] = {name: Ref(name) for name in named}
     rows: dict[str, dict[int, Row]] = defaultdict(dict)
     for owner, mask in chosen.items():
         mask[mask.all(axis=1), -1] = False
@@ -76,20 +77,7 @@ def read_varied(net: Network, names: Sequence[str], params: Params | None) -> Va
             reported |= zip(labels[position, :-1], rows[owner][position])
     changed = {name: with_rows(net.nodes[name], rows[name]) for name in rows}
     varied = Network({**net.nodes, **changed}.values(), parameters.values(), net.lets, net.consts)
-    return Varied(varied, list(dict.fromkeys(named)), {**reported})
-
-
-def with_rows(node: Node, changed: Mapping[int, Row]) -> Node:
-    """The variable with other rows at these positions of its rule."""
-    rule = node.rule
-    assert not isinstance(rule, Logic)
-    written = rule.entries.tolist() if isinstance(rule, Table) else rule.rows
-    rows = tuple(changed.get(position) or _exactly(row) for position, row in enumerate(written))
-    return replace(node, rule=Table(np.array(rows, object)) if isinstance(rule, Table) else replace(rule, rows=rows))
-
-
-def _exactly(row: Iterable[Expr]) -> Row:
-    return tuple(decimal(entry) if isinstance(entry, float) else entry for entry in row)
+    return Varied(varied, list(dict.fromkeys(named)), reported)
 
 
 def _following(values: Mapping[str, Fraction], opened: Sequence[str]) -> Row:
@@ -97,5 +85,7 @@ def _following(values: Mapping[str, Fraction], opened: Sequence[str]) -> Row:
     others = {name: value for name, value in values.items() if name not in opened}
     total, left = sum(others.values()), rest(*map(Ref, opened))
     shares = {name: value / total if total else Fraction(1, len(others)) for name, value in others.items()}
-    followers = {name: left if share == 1 else share and Op("*", (share, left)) for name, share in shares.items()}
+    followers = {
+        name: left if share == 1 else share and Op("*", (share, left)) for name, share in shares.items()
+    }
     return tuple(followers.get(name, Ref(name)) for name in values)

@@ -66,15 +66,20 @@ class Polynomial:
         """The value at these leaves, however small it is."""
         if self.tape is None:
             return self._aligned(*self._on_dense_tables(leaves))
-        outputs = self.in_floats(leaves)
+        outputs = self._in_floats(leaves)
         if sum(outputs[: self.states].tolist()) > SAFE:
             return self._value(outputs, 0)
         pairs = np.empty((2, len(outputs)))
         kernels.evaluate_unlikely(*self.tape[:3], leaves, np.empty(2 * self.tape.slots), pairs)
         return self._aligned(pairs[0], (pairs[1] * math.log2(DOWN)).astype(int))
 
-    def in_floats(self, leaves: Array) -> Array:
-        """The circuit's outputs, with no care for underflow. The leaves may be negative."""
+    def weights(self, leaves: Array) -> list[float]:
+        """The weights alone, on some scale."""
+        if self.tape and sum(weights := self._in_floats(leaves)[: self.states].tolist()) > SAFE:
+            return weights
+        return self.at(leaves).weights.tolist()
+
+    def _in_floats(self, leaves: Array) -> Array:
         assert self.tape is not None
         outputs = np.empty(len(self.tape.outputs))
         kernels.evaluate(*self.tape[:3], leaves, np.empty(self.tape.slots), outputs)

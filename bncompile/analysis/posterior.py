@@ -1,6 +1,6 @@
 """The posterior probability of one event, as a function of the free parameters."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -10,9 +10,11 @@ import numpy as np
 
 from bncompile.analysis.chain import Chain
 from bncompile.analysis.entries import Entries, Opened
+from bncompile.analysis.kernels import quotient_slopes
 from bncompile.analysis.polynomial import Polynomial, watching
 from bncompile.backends.kernels import SAFE
 from bncompile.errors import QueryError
+from bncompile.inference import headings
 from bncompile.inference.queries import ask, naming_conflicts, read_variables
 from bncompile.model.evidence import Evidence, read_finding
 from bncompile.model.network import BOOLEAN, Network, Node
@@ -39,17 +41,16 @@ class Chances(NamedTuple):
 
 
 class Posterior:
-    """P(event | evidence) and its slopes, by the leaves of `chain`. With `once`, no circuit is built."""
+    """P(event | evidence) and its slopes, by the leaves of `chain`. With no terms allowed, no circuit is built."""
 
-    def __init__(self, question: Question, memory: Memory = None, once: bool = False) -> None:
+    def __init__(self, question: Question, memory: Memory = None, most_terms: int = MOST_TERMS) -> None:
         self._question, self._problem = question, pose(question)
-        self._options = (memory, 0 if once else MOST_TERMS)
+        self._options = (memory, most_terms)
         self._derivatives = Polynomial(question, watching(self._problem), *self._options)
-        self._hit, self._miss = self._derivatives.prelude.inputs[EVENT]
-        self.chain = Chain(self._derivatives.prelude)
+        self.prelude, self.operations = self._derivatives.prelude, self._derivatives.operations
+        self.inputs, self.chain = self.prelude.inputs, Chain(self.prelude)
+        self._hit, self._miss = self.inputs[EVENT]
         self.entries = np.unique(self._derivatives.watched)
-        self._is_circuit = self._derivatives.tape is not None
-        self.operations = self._derivatives.operations
 
     @cached_property
     def _forward(self) -> Polynomial:
@@ -69,19 +70,17 @@ class Posterior:
 
     def chances(self, leaves: Array) -> Chances | None:
         """The posterior, or None if the evidence is impossible."""
-        hit, miss = self._forward.at(leaves).weights.tolist()
+        hit, miss = self._forward.weights(leaves)
         return Chances(hit / (hit + miss), miss / (hit + miss)) if hit + miss else None
 
     def slopes(self, leaves: Array) -> tuple[Chances, Array] | None:
         """The posterior and its slope by each leaf, or None if the evidence is impossible."""
-        if self._is_circuit and self._forward.tape is not None:
-            hit, miss = self._forward.in_floats(leaves).tolist()
+        if (reverse := self._derivatives.tape) and (forward := self._forward.tape):
+            work, slopes = np.empty(max(forward.slots, reverse.slots)), np.zeros(len(leaves))
+            watched = self._derivatives.watched
+            hit, miss = quotient_slopes(*forward[:3], *reverse[:3], watched, self._hit, leaves, work, slopes)
             if (total := hit + miss) > SAFE:
-                # The quotient rule is linear in the two weights' derivatives, so one reverse pass gives it.
-                leaves[self._hit], leaves[self._miss] = miss / total / total, -hit / total / total
-                derivatives = self._derivatives.in_floats(leaves)[2:]
-                leaves[self._hit] = leaves[self._miss] = 1
-                return Chances(hit / total, miss / total), self._derivatives.slopes(derivatives)
+                return Chances(hit / total, miss / total), slopes
         pulls = self.pulls(leaves)
         return pulls and (pulls[0], pulls[1] - pulls[2])
 
@@ -103,7 +102,12 @@ class Posterior:
 
 
 def ask_about(
-    net: Network, event: Event, evidence: Evidence | None, do: Evidence | None, params: Params | None
+    net: Network,
+    event: Event,
+    evidence: Evidence | None,
+    do: Evidence | None,
+    params: Params | None,
+    inputs: Sequence[str] = (),
 ) -> Question:
     """A user's arguments, checked. The network gains a variable for the event, which is target and input."""
     if not isinstance(event, Mapping) or not event:
@@ -112,21 +116,25 @@ def ask_about(
     for name, labels in zip(names, event.values()):
         if isinstance(labels, Mapping):
             raise QueryError(f"the target must give {name} a state or a set of states, not likelihoods")
-        tests.append(Is(name, frozenset(np.flatnonzero(read_finding(net.nodes[name], labels).weights).tolist())))
+        tests.append(
+            Is(name, frozenset(np.flatnonzero(read_finding(net.nodes[name], labels).weights).tolist()))
+        )
     node = Node(EVENT, BOOLEAN, tuple(names), Logic(Gate("and", tuple(tests))))
     widened = Network([*net.nodes.values(), node], net.parameters.values(), net.lets, net.consts)
-    return ask(widened, [[EVENT]], evidence, do=do, params=params, inputs=[EVENT])
+    return ask(widened, [[EVENT]], evidence, do=do, params=params, inputs=[EVENT, *inputs])
 
 
 @contextmanager
-def opening(question: Question, named: list[str], entries: Entries | None = None) -> Iterator[tuple[Question, Array]]:
+def opening(
+    question: Question, named: list[str], entries: Entries | None = None
+) -> Iterator[tuple[Question, Array]]:
     """The question with these parameters and entries free, and their present values.
 
     A `Contradiction` within the block becomes the error that names its findings.
     """
     valuation = question.valuation
     given = {name: v for name, v in valuation.values.items() if v is not valuation.net.parameters[name].value}
-    opened = Opened(valuation.net, given, named, entries or Entries({}, {}))
+    opened = Opened(valuation.net, given, named, entries or Entries({}))
     with naming_conflicts(question):
         yield replace(question, valuation=opened), opened.start
 
@@ -138,9 +146,17 @@ def possible(answer: T | None) -> T:
     return answer
 
 
-def describe(event: Event) -> str:
-    """The event as it is written in a question."""
-    return ", ".join(
-        f"{name} in {{{', '.join(sorted(map(str, labels)))}}}" if isinstance(labels, Set) else f"{name}={labels}"
-        for name, labels in event.items()
-    )
+def describe(question: Question, do: Evidence | None) -> str:
+    """A question from `ask_about`, as P(event | what is given)."""
+    net = question.valuation.net
+    rule = net.nodes[EVENT].rule
+    assert isinstance(rule, Logic) and isinstance(rule.condition, Gate)
+    asked = [
+        headings.Event(
+            test.variable, tuple(net.states(test.variable)[state] for state in sorted(test.states))
+        )
+        for test in rule.condition.operands
+        if isinstance(test, Is)
+    ]
+    given = headings.given_events(replace(question, inputs=question.inputs[1:]), do)
+    return headings.heading(asked, given, in_latex=False)

@@ -1,25 +1,22 @@
 """`sensitivity` and `sweep`: which numbers a posterior depends on, and how."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from bncompile.analysis.coordinates import ranges
-from bncompile.analysis.entries import choose_entries, read_free
-from bncompile.analysis.kernels import covary
-from bncompile.analysis.naming import entry_names, read_varied
+from bncompile.analysis.derivatives import Derivatives
+from bncompile.analysis.naming import read_varied
 from bncompile.analysis.posterior import Event, Posterior, ask_about, describe, opening, possible
 from bncompile.errors import QueryError
 from bncompile.inference.queries import naming_conflicts
 from bncompile.model.evidence import Evidence
 from bncompile.model.network import Network
 from bncompile.model.rules import Array
-from bncompile.model.valuation import Params, Valuation, as_fraction
+from bncompile.model.valuation import Params, as_fraction
 from bncompile.planning.slicing import Memory
 
-NOISE = 8e-15
-"""A derivative that is this small beside the terms that cancel in it is only their rounding."""
 SWEEP_POINTS = 201
 
 
@@ -40,34 +37,18 @@ def sensitivity(
     rest of its row follows in proportion. `.attrs["probability"]` holds the posterior itself.
     """
     question = ask_about(net, target, evidence, do, params)
-    valuation = question.valuation
-    named, tables = read_free(net, free)
-    if free is None:
-        named = [name for name in named if name in valuation.values]
-    # Only ancestors of the question can matter, and a variable that `do` sets has no use for its table.
-    relevant = {node.name for node in valuation.net.ancestry(question.variables) if node is net.nodes.get(node.name)}
-    idle = choose_entries(Valuation(net, params), dict.fromkeys(name for name in tables if name not in relevant))
-    entries = choose_entries(valuation, dict.fromkeys(name for name in tables if name in relevant))
-    with opening(question, named, entries) as (opened, start):
-        posterior = Posterior(opened, memory, once=True)
-        leaves = posterior.leaves_at(start)
-        chances, up, down = possible(posterior.pulls(leaves))
-    derivatives = posterior.chain.gradient(leaves, up - down)
-    sizes = posterior.chain.gradient(leaves, up + down, as_sizes=True)
-    covary(entries.values, entries.bounds, derivatives[len(named) :], -1.0)
-    covary(entries.values, entries.bounds, sizes[len(named) :], 1.0)
-    if undefined := [name for name, derivative in zip(named, derivatives) if np.isnan(derivative)]:
-        raise QueryError(f"the posterior has no derivative by {undefined[0]} at its present value")
-    derivatives[abs(derivatives) < NOISE * sizes] = 0
-
-    names = [name for table in (*entries.tables, *idle.tables) for name in entry_names(net, net.nodes[table])]
-    values, derivatives = np.append(start, idle.values), np.append(derivatives, 0 * idle.values)
-    table = _ranked([*named, *names], values, derivatives, chances.hit)
-    table.attrs.update(event=describe(target), probability=chances.hit)
+    function = Derivatives(net, question, free, do, params, memory, most_terms=0)
+    probability, derivatives = function.without_noise()
+    if len(undefined := np.flatnonzero(np.isnan(derivatives))):
+        raise QueryError(
+            f"the posterior has no derivative by {function.names[undefined[0]]} at its present value"
+        )
+    table = _ranked(function.names, function.values, derivatives, probability)
+    table.attrs.update(question=function.question, probability=probability)
     return table
 
 
-def _ranked(names: list[str], values: Array, derivatives: Array, probability: float) -> pd.DataFrame:
+def _ranked(names: Sequence[str], values: Array, derivatives: Array, probability: float) -> pd.DataFrame:
     with np.errstate(all="ignore"):
         elasticities = np.where((values != 0) & (derivatives != 0), values * derivatives / probability, 0.0)
     # In single precision, effects that are equal but for rounding keep the order of their declarations.
@@ -75,7 +56,7 @@ def _ranked(names: list[str], values: Array, derivatives: Array, probability: fl
     effects = np.ldexp(fractions.astype(np.float32).astype(float), exponents)
     order = np.lexsort([np.where(effects == 0, -abs(derivatives), 0), -effects])
     columns = {"value": values, "derivative": derivatives, "elasticity": elasticities}
-    return pd.DataFrame(columns, pd.Index(names, name="parameter")).iloc[order]
+    return pd.DataFrame(columns, pd.Index(list(names), name="parameter")).iloc[order]
 
 
 def sweep(
@@ -112,7 +93,7 @@ def sweep(
             with naming_conflicts(at_value):
                 possible(found)
     curve = pd.Series(chances, dtype=float, name="probability").rename_axis(name)
-    curve.attrs.update(event=describe(target), present=present)
+    curve.attrs.update(question=describe(question, do), present=present)
     return curve
 
 
@@ -121,7 +102,9 @@ def _span(net: Network, name: str, start: Array) -> Array:
     _, (low,), (high,) = ranges(net, [name], start)
     value = start[0]
     if high == np.inf:
-        return np.geomspace(value / 10, value * 10, SWEEP_POINTS) if value else np.linspace(-1, 1, SWEEP_POINTS)
+        return (
+            np.geomspace(value / 10, value * 10, SWEEP_POINTS) if value else np.linspace(-1, 1, SWEEP_POINTS)
+        )
     if low >= 0 and 0 < value < high / 50:
         return np.geomspace(max(low, value / 100), high, SWEEP_POINTS)
     return np.linspace(low, high, SWEEP_POINTS)

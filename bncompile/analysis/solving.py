@@ -44,7 +44,40 @@ def solve(
     that a local search from several starts finds. `vary` names parameters, table entries or whole variables:
     by default all parameters or, if there are none, all tables. Raises `Unreachable` if the search falls short.
     """
-    low, high = _read_limits(at_least, at_most)
+    solution = seek(net, target, evidence, read_limits(at_least, at_most), vary, do, params, memory)
+    solution.require_met()
+    return solution.values
+
+
+class Solution(NamedTuple):
+    """Where a search ended, where it began, and the `limit` that it did or did not meet, in words."""
+
+    values: dict[str, float]
+    before: dict[str, float]
+    probability: float
+    limit: str
+    is_met: bool
+
+    def require_met(self) -> None:
+        """Raise `Unreachable` if it falls short."""
+        if not self.is_met:
+            message = (
+                f"found no values that give {self.limit}: the best, {self.probability:.10g}, falls short"
+            )
+            raise Unreachable(message, self.probability, self.values)
+
+
+def seek(
+    net: Network,
+    target: Event,
+    evidence: Evidence | None,
+    limits: tuple[float, float],
+    vary: str | Iterable[str] | None,
+    do: Evidence | None,
+    params: Params | None,
+    memory: Memory,
+) -> Solution:
+    """`solve`, with all that there is to say of its answer."""
     question = ask_about(net, target, evidence, do, params)
     valuation = question.valuation
     relevant = valuation.net.ancestry(question.variables)
@@ -55,27 +88,26 @@ def solve(
     if varied.net is not net:
         question = ask_about(varied.net, target, evidence, do, params)
     with opening(question, varied.names) as (opened, start):
-        search = _Search(Posterior(opened, memory), start, low, high)
+        search = _Search(Posterior(opened, memory), start, *limits)
     values = search.run(varied.net, varied.names)
 
-    known = dict(zip(varied.names, map(decimal, values.tolist())))
-    found = {name: float(valuation.values[find_name(name, net.parameters, "parameter")]) for name in params or ()}
-    for name, expr in varied.reported.items():
-        number = evaluate(expr, known)
-        assert not isinstance(number, Ref | Op)
-        found[name] = float(number)
-    if not search.is_met(values):
-        best, sign = search.chance(values), "≤" if search.sign > 0 else "≥"
-        raise Unreachable(
-            f"no values were found that make the probability of {describe(target)} {sign} {search.limit:g}: "
-            f"the {'lowest' if search.sign > 0 else 'highest'} reached is {best:.10g}",
-            best,
-            found,
-        )
-    return found
+    given = {find_name(name, net.parameters, "parameter") for name in params or ()}
+
+    def reported(values: Array) -> dict[str, float]:
+        known = dict(zip(varied.names, map(decimal, values.tolist())))
+        found = {name: float(value) for name, value in valuation.values.items() if name in given}
+        for name, expr in varied.reported.items():
+            number = evaluate(expr, known)
+            assert not isinstance(number, Ref | Op)
+            found[name] = max(float(number), 0) if isinstance(expr, Op) else float(number)
+        return found
+
+    limit = f"{describe(question, do)} {'≤' if search.sign > 0 else '≥'} {search.limit:.10g}"
+    return Solution(reported(values), reported(start), search.chance(values), limit, search.is_met(values))
 
 
-def _read_limits(at_least: float | None, at_most: float | None) -> tuple[float, float]:
+def read_limits(at_least: float | None, at_most: float | None) -> tuple[float, float]:
+    """The least and the greatest probability that will do."""
     if at_least is None and at_most is None:
         raise QueryError("give a limit: at_most, at_least or both")
     low = 0.0 if at_least is None else float(as_fraction(at_least, "at_least"))
@@ -142,13 +174,17 @@ class _Search:
         values = self.values(coordinates, best.position)
         if self.is_met(values):
             return self.on_the_limit(coordinates, origin, best.position)
-        return self.without_idle_changes(min(coordinates.at_ends(values, self.start), values, key=self.shortfall))
+        return self.without_idle_changes(
+            min(coordinates.at_ends(values, self.start), values, key=self.shortfall)
+        )
 
     def starts(self, first: Array, spread: float) -> Iterator[Array]:
         """Starts round the first, as it may lie on a saddle or in the wrong valley."""
         yield first
         rng = np.random.default_rng(0)
-        for _ in range(int(np.clip(START_EFFORT // (self.posterior.operations + 50 * len(first)), 1, MOST_STARTS))):
+        for _ in range(
+            int(np.clip(START_EFFORT // (self.posterior.operations + 50 * len(first)), 1, MOST_STARTS))
+        ):
             yield first + rng.normal(0, spread, len(first))
 
     def on_the_limit(self, coordinates: Coordinates, origin: Array, position: Array) -> Array:
@@ -163,7 +199,9 @@ class _Search:
     def without_idle_changes(self, values: Array) -> Array:
         """Put back each value whose change gains nothing."""
         shortfall = self.shortfall(values)
-        for position in np.flatnonzero(values != self.start)[: START_EFFORT * 1000 // self.posterior.operations]:
+        for position in np.flatnonzero(values != self.start)[
+            : START_EFFORT * 1000 // self.posterior.operations
+        ]:
             trial = values.copy()
             trial[position] = self.start[position]
             values = trial if self.shortfall(trial) <= shortfall + ROUNDING * self.chance(values) else values
@@ -172,7 +210,7 @@ class _Search:
     def values(self, coordinates: Coordinates, position: Array) -> Array:
         """What has not moved, but for rounding, keeps its very value."""
         is_still = abs(position - coordinates.position(self.start)) < 1e-11
-        return np.where(is_still, self.start, coordinates.values(position)[0])
+        return np.where(is_still, self.start, coordinates.values(position))
 
     def height(self, leaves: Array) -> tuple[float, Array] | None:
         """By how much the log-odds break the limit. They are nearly linear in the coordinates."""

@@ -7,7 +7,21 @@ import warnings
 
 import typer
 
-from bncompile.cli import bounds, check, convert, draw, emit, explain, mpe, query, score, symbolic
+from bncompile.cli import (
+    bounds,
+    check,
+    convert,
+    draw,
+    emit,
+    explain,
+    fit,
+    mpe,
+    query,
+    score,
+    sensitivity,
+    solve,
+    symbolic,
+)
 from bncompile.errors import Error
 
 app = typer.Typer(
@@ -25,6 +39,9 @@ app.command()(score.score)
 app.command()(emit.emit)
 app.command()(bounds.bounds)
 app.command()(mpe.mpe)
+app.command()(sensitivity.sensitivity)
+app.command()(solve.solve)
+app.command()(fit.fit)
 app.command()(draw.draw)
 app.command()(check.check)
 app.command()(convert.convert)

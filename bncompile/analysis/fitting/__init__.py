@@ -1,0 +1,51 @@
+"""`fit`: the parameters and tables that best explain the rows of a table."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from bncompile.analysis.fitting.estimating import Settings, estimate
+from bncompile.analysis.fitting.reading import read_table
+from bncompile.inference.queries import read_variables
+from bncompile.model.network import Network
+from bncompile.model.valuation import Params
+from bncompile.planning.slicing import Memory
+
+
+def fit(
+    net: Network,
+    table: Any,
+    *,
+    free: str | Iterable[str] | None = None,
+    pseudo_count: float = 0,
+    weights: str | None = None,
+    params: Params | None = None,
+    iterations: int | None = None,
+    tol: float = Settings.tol,
+    restarts: int = Settings.restarts,
+    seed: int = 0,
+    monitor: Callable[[float], object] | None = None,
+    memory: Memory = None,
+) -> Network:
+    """The network whose `free` parameters and tables give the rows their greatest likelihood.
+
+    `table` is any that `batch` takes, or the path of any that `score` reads. An empty cell is unobserved, and
+    a variable with no column is hidden. `weights` names a column that says how often each row occurred.
+    `free` names parameters, or variables for their tables: by default all parameters or, if there are none,
+    all tables. `pseudo_count` is added to the count of each of their entries.
+
+    The search starts from the present values, or `params`, and ends when the log-likelihood gains under `tol`
+    a row, or after `iterations` passes over the rows. Where there may be several peaks, it `restarts` nearby.
+    After each pass, `monitor` gets the log-likelihood so far, with the pseudo-counts' own included.
+    """
+    read_variables(net, ())
+    settings = Settings(pseudo_count, iterations, tol, restarts, seed, memory)
+    records, about_columns, remarks = read_table(net, table, weights)
+    fitted = estimate(net, records, free, params, settings, monitor)
+    # A column such as an id is no news, but a misspelled one turns a variable into a hidden one.
+    remarks += (remark for remark in about_columns if "did you mean" in remark)
+    if not fitted.converged and iterations is None:
+        remarks.append(f"the fit was still improving after {fitted.passes:,} iterations")
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=2)
+    return fitted.net

@@ -1,0 +1,201 @@
+"""What to count and what to search for, and the network that comes of both."""
+
+import math
+import numbers
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bncompile.analysis.coordinates import full_coordinates
+from bncompile.analysis.entries import Entries, Opened, choose_entries, read_free
+from bncompile.analysis.fitting.ascent import Ascent, Point
+from bncompile.analysis.fitting.counting import countable, entries_used, proportions, weighted_logs
+from bncompile.analysis.fitting.likelihood import ImpossibleRow, Likelihood
+from bncompile.analysis.fitting.records import Records
+from bncompile.analysis.fitting.starts import loosened, loosest, starts, with_starts
+from bncompile.analysis.fitting.sticks import with_sticks
+from bncompile.analysis.rewriting import with_tables, with_values
+from bncompile.display.progress import progress
+from bncompile.errors import ImpossibleEvidence, QueryError, listing
+from bncompile.inference.queries import ask, naming_conflicts
+from bncompile.model.network import Network, Node
+from bncompile.model.rules import Array
+from bncompile.model.valuation import Params, Valuation, as_fraction
+from bncompile.planning.pruning import Contradiction
+from bncompile.planning.slicing import Memory
+
+MOST_PASSES = 10_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The keywords of `fit`."""
+
+    pseudo_count: float = 0
+    iterations: int | None = None
+    tol: float = 1e-10
+    restarts: int = 1
+    seed: int = 0
+    memory: Memory = None
+
+    def __post_init__(self) -> None:
+        for name in ("pseudo_count", "tol"):
+            if not 0 <= as_fraction(getattr(self, name), name) <= 10**18:
+                raise QueryError(f"{name} must be from 0 to 1e18, not {getattr(self, name)}")
+        for name, least in (("iterations", 1), ("restarts", 0), ("seed", 0)):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
+                raise QueryError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+class Fitted(NamedTuple):
+    """The network, the parameters that were fitted, how the search went, and what is free but `idle`."""
+
+    net: Network
+    named: list[str]
+    log_likelihood: Callable[[], float]
+    passes: int = 1
+    converged: bool = True
+    idle: Sequence[str] = ()
+
+
+def estimate(
+    net: Network,
+    records: Records,
+    free: str | Iterable[str] | None,
+    params: Params | None,
+    settings: Settings,
+    monitor: Callable[[float], object] | None = None,
+) -> Fitted:
+    """`fit`, for rows that have been read."""
+    net = with_values(net, Valuation(net, params).values)
+    named, tables = read_free(net, free)
+    idle = dict.fromkeys([*named, *tables])
+    if settings.pseudo_count and not tables:
+        raise QueryError(
+            "pseudo-counts are for tables, and only parameters are free; name a variable in free"
+        )
+    seen = {node.name: node for node in net.ancestry(records.columns)}
+    tables = [name for name in tables if name in seen]
+    used = Valuation(net, free=named).parameters_of(node for node in seen.values() if node.name not in tables)
+    named = [name for name in named if name in used]
+    if not named and not tables:
+        raise QueryError(f"nothing that is free bears on what the table observes: {listing(records.columns)}")
+    net = with_starts(net, named)
+
+    has_names = Valuation(net, free=named).parameters_of
+    counted = [node for node in countable(net, records) if node.name in tables or not has_names([node])]
+    with progress("Fitting", settings.iterations) as advance:
+
+        def report(height: float) -> None:
+            advance(1)
+            if monitor:
+                monitor(height + known + prior)
+
+        try:
+            net, known, prior = _count(net, counted, set(tables), records, float(settings.pseudo_count))
+            fitted = _Search(net, named, tables, [node.name for node in counted], settings, report).run(
+                records
+            )
+        except ImpossibleRow as error:
+            raise _explain(error, records, loosest(net, named, tables)) from None
+    for name in (*named, *tables):
+        del idle[name]
+    return fitted._replace(log_likelihood=lambda: known + fitted.log_likelihood(), idle=list(idle))
+
+
+def _count(
+    net: Network, counted: Sequence[Node], free: set[str], records: Records, pseudo_count: float
+) -> tuple[Network, float, float]:
+    """The network with the free ones among these tables fitted, their log-likelihood, and the pseudo-counts'."""
+    valuation, fitted, known, prior = Valuation(net), {}, 0.0, 0.0
+    valuation.require_values(counted)
+    for node in counted:
+        table, used = valuation.rows(node), entries_used(net, node, records)
+        counts = np.bincount(used, records.repeats, table.size).reshape(table.shape)
+        if node.name in free:
+            padded = counts + pseudo_count
+            fitted[node.name] = table = proportions(padded, padded.sum(axis=1, keepdims=True), table)
+            prior += weighted_logs(np.full(table.shape, pseudo_count), table)
+        known += weighted_logs(counts, table)
+        if known == -math.inf:
+            raise ImpossibleRow(records, int(np.argmin(table.ravel()[used])))
+    return with_tables(net, fitted), known, prior
+
+
+@dataclass(frozen=True)
+class _Search:
+    """For all that the rows say beyond the `counted` tables. `report` gets the height after each pass."""
+
+    net: Network
+    named: list[str]
+    tables: list[str]
+    counted: list[str]
+    settings: Settings
+    report: Callable[[float], object]
+
+    def run(self, records: Records) -> Fitted:
+        """Zeros often state logic, so they stay. But if they rule out a row, the row wins."""
+        counted, seen = set(self.counted), self.net.ancestry(records.columns)
+        families = {name for node in seen if node.name not in counted for name in (node.name, *node.parents)}
+        if not families:
+            self.report(0)
+            return Fitted(self.net, self.named, lambda: 0)
+        restarts = self.settings.restarts if self.named or len(seen) > len(records.columns) else 0
+        records = records.distinct(name for name in records.columns if name in families)
+        entries = choose_entries(Valuation(self.net), [name for name in self.tables if name not in counted])
+        if entries.values.all():
+            return self.from_tables(entries.values, entries, records, restarts)
+        if not self.settings.pseudo_count:
+            with suppress(ImpossibleRow):
+                return self.from_tables(entries.values, entries, records, restarts)
+        return self.from_tables(loosened(entries), entries, records, restarts)
+
+    def from_tables(self, start: Array, entries: Entries, records: Records, restarts: int) -> Fitted:
+        opened = Opened(self.net, None, self.named, entries, support=start > 0, blank=self.counted)
+        likelihood = Likelihood(opened, records, self.settings.memory)
+        ascent = self.ascend(likelihood, entries, start, restarts)
+        named, tables = ascent.best.named, ascent.best.tables
+        leaves = likelihood.chain.leaves(np.append(named, tables), checked=False)
+        assert leaves is not None
+        last_pass = cache(lambda: likelihood.at(leaves))
+        if len(tables) and not self.settings.pseudo_count and (restarts or start is not entries.values):
+            # A row that no record bears on is put back, since it may have been shaken or loosened.
+            slopes = likelihood.chain.gradient(leaves, last_pass().slopes)[len(named) :]
+            tables = np.where(entries.totals(tables * slopes) > 0, tables, entries.values)
+        moved = {name: new for name, old, new in zip(self.named, opened.start, named.tolist()) if new != old}
+        net = with_tables(with_values(self.net, moved), dict(entries.split(tables)))
+        return Fitted(net, self.named, lambda: last_pass().log_likelihood, ascent.passes, ascent.converged)
+
+    def ascend(self, likelihood: Likelihood, entries: Entries, tables: Array, restarts: int) -> Ascent:
+        """From the first values of the parameters that rule out no row."""
+        settings, chain, failures = self.settings, likelihood.chain.holding(tables), []
+        for net in starts(self.net, self.named):
+            values = np.array([net.parameters[name].value for name in self.named], float)
+            coordinates = with_sticks(full_coordinates(net, self.named, values, chain), net, self.named)
+            enough, most = float(settings.tol) * likelihood.rows, settings.iterations or MOST_PASSES
+            ascent = Ascent(
+                likelihood, coordinates, entries, float(settings.pseudo_count), enough, most, self.report
+            )
+            try:
+                ascent.run(Point(values, tables), restarts, settings.seed)
+                return ascent
+            except ImpossibleRow as failure:
+                failures.append(failure)
+        raise max(failures, key=lambda failure: failure.row)
+
+
+def _explain(error: ImpossibleRow, records: Records, loose: Network) -> ImpossibleEvidence:
+    """The row's place, and those of its cells that conflict even in the loosest network."""
+    first = int(error.records.firsts[error.row])
+    findings = records.findings(loose, int(np.searchsorted(records.firsts, first)))
+    try:
+        with naming_conflicts(ask(loose, [], findings, do=None, params=None)):
+            raise Contradiction
+    except ImpossibleEvidence as conflict:
+        message = f"{records.place(first)}: {conflict}. Correct the row, or free what rules it out"
+        return ImpossibleEvidence(message, conflict.findings)

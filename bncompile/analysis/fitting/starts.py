@@ -1,0 +1,62 @@
+"""Where a search can start, when a parameter has no value or the present values rule out a row."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from bncompile.analysis.coordinates import ranges
+from bncompile.analysis.entries import Entries, choose_entries
+from bncompile.analysis.rewriting import with_tables, with_values
+from bncompile.errors import QueryError, listing
+from bncompile.model.network import Network
+from bncompile.model.rules import Array
+from bncompile.model.valuation import Valuation
+
+INWARD = (0.3, 0.03, 1e-3, 1e-6, 1e-12, 0.7, 0.97)
+"""Where in its range to try a parameter."""
+LOOSENING = 1e-3
+"""About how much of a row its zeros get."""
+
+
+def with_starts(net: Network, named: Sequence[str]) -> Network:
+    """The network with a value for each of these parameters."""
+    unset = [name for name in named if net.parameters[name].value is None]
+    if found := next(_moved_inward(net, unset), None) if unset else net:
+        return found
+    raise QueryError(f"found no values to start from; give some for {listing(unset)}")
+
+
+def starts(net: Network, named: Sequence[str]) -> Iterator[Network]:
+    """The network as it is, then with these parameters off the ends of their ranges, then with all of them moved."""
+    yield net
+    values = np.array([net.parameters[name].value for name in named], float)
+    _, low, high = ranges(net, named, values)
+    on_ends = [
+        name for name, is_on in zip(named, (values == low) | (values == high) | (values == 0)) if is_on
+    ]
+    yield from _moved_inward(net, on_ends)
+    if len(on_ends) < len(named):
+        yield from _moved_inward(net, named)
+
+
+def loosened(entries: Entries) -> Array:
+    """The entries, with a little in the place of each zero."""
+    widths = entries.totals(np.ones_like(entries.values))
+    weights = np.where(entries.values > 0, entries.values, LOOSENING / widths)
+    return weights / entries.totals(weights)
+
+
+def loosest(net: Network, named: Sequence[str], tables: Sequence[str]) -> Network:
+    """The network with no zero that these parameters and tables could do away with."""
+    entries = choose_entries(Valuation(net), tables)
+    return with_tables(next(_moved_inward(net, named), net), dict(entries.split(loosened(entries))))
+
+
+def _moved_inward(net: Network, names: Sequence[str]) -> Iterator[Network]:
+    """The network with these parameters at places inside their ranges where every row is a distribution."""
+    limits = {name: net.parameters[name].range or (0, 1) for name in names}
+    for share in INWARD if names else ():
+        with suppress(QueryError):
+            trial = {name: float(low + share * (high - low)) for name, (low, high) in limits.items()}
+            yield with_values(net, Valuation(net, trial).values)

@@ -1,0 +1,56 @@
+"""A network like another, but for some of its numbers."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from bncompile.model.expressions import Expr, decimal
+from bncompile.model.network import Network, Node, Parameter
+from bncompile.model.rules import Array, Logic, Row, Table
+from bncompile.model.valuation import Params
+
+
+def with_values(net: Network, values: Params) -> Network:
+    """Other values for these parameters. One that is past its range only by rounding goes on the end."""
+
+    def valued(parameter: Parameter) -> Parameter:
+        value = decimal(values[parameter.name])
+        low, high = parameter.range or (value, value)
+        return replace(parameter, value=min(max(value, low), high))
+
+    parameters = [valued(each) if name in values else each for name, each in net.parameters.items()]
+    return Network(net.nodes.values(), parameters, net.lets, net.consts)
+
+
+def with_tables(net: Network, tables: Mapping[str, Array]) -> Network:
+    """Floats in the place of all the rows of these variables, whose rules keep their form."""
+    changed = {}
+    for name, table in tables.items():
+        node = net.nodes[name]
+        if isinstance(node.rule, Table):
+            changed[name] = replace(node, rule=Table(table.copy()))
+        else:
+            changed[name] = with_rows(node, dict(enumerate(map(_summing_to_one, table))))
+    return Network({**net.nodes, **changed}.values(), net.parameters.values(), net.lets, net.consts)
+
+
+def with_rows(node: Node, changed: Mapping[int, Row]) -> Node:
+    """The variable with other rows at these positions of its rule."""
+    rule = node.rule
+    assert not isinstance(rule, Logic)
+    written = rule.entries.tolist() if isinstance(rule, Table) else rule.rows
+    rows = tuple(changed.get(position) or _exactly(row) for position, row in enumerate(written))
+    return replace(
+        node, rule=Table(np.array(rows, object)) if isinstance(rule, Table) else replace(rule, rows=rows)
+    )
+
+
+def _exactly(row: Iterable[Expr]) -> Row:
+    return tuple(decimal(entry) if isinstance(entry, float) else entry for entry in row)
+
+
+def _summing_to_one(row: Array) -> Row:
+    entries = [decimal(entry) for entry in row.tolist()]
+    entries[row.argmax()] += 1 - sum(entries)
+    return tuple(entries)

@@ -1,0 +1,24 @@
+"""What the commands about one probability share: the event that a question names, and parameters' names."""
+
+from collections.abc import Iterable
+
+from bncompile.cli import options
+from bncompile.errors import QueryError, listing
+from bncompile.model.network import Network
+
+
+def read_event(network: Network, asked: options.Asked) -> dict[str, str]:
+    """A state for each target. A proposition, which the network itself lacks, is asked to be true."""
+    if asked.targets is None:
+        raise QueryError("this needs one probability: name an event in place of *")
+    for name in asked.targets:
+        if name in network.nodes and name not in asked.states:
+            states = network.states(name)
+            raise QueryError(f"give {name} a state, as in P({name}={states[0]}); it has {listing(states)}")
+    return {name: asked.states.get(name, "true") for name in asked.targets}
+
+
+def read_parameters(texts: Iterable[str] | None) -> list[str] | None:
+    """Names between commas, or None if there are none. An entry such as P(X=x|A=a,B=b) stands alone."""
+    groups = ([text] if text.startswith("P(") else options.read_names([text]) for text in texts or ())
+    return [name for group in groups for name in group] if texts else None

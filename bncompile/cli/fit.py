@@ -1,0 +1,113 @@
+"""`bncompile fit`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import bncompile as bn
+from bncompile.cli import options
+from bncompile.cli.score import Decimal, Rows, Worksheet
+from bncompile.display.tables import number, text_table
+from bncompile.errors import QueryError, listing
+
+Output = Annotated[
+    Path | None,
+    Option("-o", "--output", metavar="FILE", help="In any format that convert writes. [default: print .bn]"),
+]
+Free = Annotated[
+    list[str] | None,
+    Option(
+        "--free",
+        metavar="NAMES",
+        help="Parameters, or variables for their tables. [default: all parameters, or else all tables]",
+    ),
+]
+PseudoCount = Annotated[
+    float, Option("--pseudo-count", metavar="COUNT", help="Added to the count of each free entry.")
+]
+Weights = Annotated[
+    str | None,
+    Option("--weights", metavar="COLUMN", help="The column that says how often each row occurred."),
+]
+Iterations = Annotated[
+    int | None,
+    Option("--iterations", metavar="COUNT", help="The most passes over the rows. [default: 10000]"),
+]
+Tol = Annotated[float, Option("--tol", metavar="GAIN", help="Stop when the log-likelihood gains less a row.")]
+Restarts = Annotated[
+    int, Option("--restarts", metavar="COUNT", help="Further searches, from ever further away.")
+]
+Seed = Annotated[int, Option("--seed", metavar="INTEGER", help="Chooses where they start.")]
+
+
+def fit(
+    net: options.NetFile,
+    rows: Rows,
+    output: Output = None,
+    free: Free = None,
+    pseudo_count: PseudoCount = 0,
+    weights: Weights = None,
+    iterations: Iterations = None,
+    tol: Tol = 1e-10,
+    restarts: Restarts = 1,
+    seed: Seed = 0,
+    worksheet: Worksheet = None,
+    decimal: Decimal = None,
+    param: options.ParamTexts = None,
+    const: options.ConstTexts = None,
+    memory: options.MemoryText = None,
+) -> None:
+    """Write the network whose parameters or tables best explain the rows, empty cells and all."""
+    from bncompile.formats.output import check_not_input
+
+    check_not_input(output, rows, net)
+    if output:
+        _check_output(output)
+    if decimal not in (None, ".", ","):
+        raise QueryError(f"--decimal takes . or , and not {decimal!r}")
+
+    from bncompile.analysis.fitting.estimating import Settings, estimate
+    from bncompile.analysis.fitting.reading import read_table
+    from bncompile.formats.language.writing import write
+
+    settings = Settings(pseudo_count, iterations, tol, restarts, seed, memory)
+    network, params = options.read_network(net, const), options.read_numbers(param, "--param")
+    records, about_columns, remarks = read_table(network, rows, weights, worksheet, decimal)
+    fitted = estimate(network, records, options.read_names(free) if free else None, params, settings)
+    if output is None:
+        sys.stdout.write(write(fitted.net))
+    else:
+        bn.save(fitted.net, output)
+        before, after = (
+            network.params | {name: float(value) for name, value in params.items()},
+            fitted.net.params,
+        )
+        changes = [
+            [name, "" if before[name] is None else number(before[name]), number(after[name])]
+            for name in fitted.named
+        ]
+        if changes:
+            print(text_table(["parameter", "from", "to"], changes))
+    sys.stdout.flush()
+
+    if hidden := [name for name in network.variables if name not in records.columns]:
+        remarks.append(f"variables that no row observes: {listing(hidden)}")
+    if fitted.idle:
+        remarks.append(f"left as they were, since no row bears on them: {listing(fitted.idle)}")
+    if not fitted.converged:
+        remarks.append("the fit was still improving when it stopped; --iterations allows it more")
+    total = f"rows: {records.repeats.sum():,.15g}; log-likelihood: {fitted.log_likelihood():.10g}"
+    for remark in [*about_columns, *remarks, f"{total}; iterations: {fitted.passes:,}"]:
+        print(f"note: {remark}", file=sys.stderr)
+
+
+def _check_output(output: Path) -> None:
+    """Before the work, so that none is lost."""
+    from bncompile.formats.files import FORMAT_OF_SUFFIX, WRITERS
+
+    if FORMAT_OF_SUFFIX.get(Path(output.name.lower().removesuffix(".gz")).suffix) not in WRITERS:
+        raise QueryError(f"{output}: the suffix must be .bn, .bif, .xmlbif, .net, .xdsl or .uai")
+    if not output.parent.is_dir():
+        raise QueryError(f"{output}: there is no folder {output.parent}")

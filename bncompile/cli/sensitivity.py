@@ -1,0 +1,137 @@
+"""`bncompile sensitivity`."""
+
+import io
+import json
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import bncompile as bn
+from bncompile.cli import options
+from bncompile.cli.events import read_event, read_parameters
+from bncompile.display.tables import number, text_table
+from bncompile.errors import QueryError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Free = Annotated[
+    list[str] | None,
+    Option(
+        "--free",
+        metavar="NAMES",
+        help="Parameters, or variables for their entries. [default: all parameters, or else all tables]",
+    ),
+]
+Top = Annotated[
+    int | None,
+    Option(
+        "--top",
+        metavar="COUNT",
+        min=1,
+        help="Only the largest effects. [default: 20 in text, 12 in a plot, all in JSON]",
+    ),
+]
+Over = Annotated[
+    str | None,
+    Option("--over", metavar="NAME", help="Give the posterior over the range of this parameter or entry."),
+]
+Plot = Annotated[
+    Path | None,
+    Option(
+        "--plot",
+        "-o",
+        metavar="FILE",
+        help="Draw a tornado plot, or with --over a curve: .png, .svg or .pdf.",
+    ),
+]
+Change = Annotated[
+    float, Option("--change", metavar="SHARE", help="How far a tornado plot moves each value.")
+]
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+TEXT_ROWS = 20
+
+
+def sensitivity(
+    net: options.NetFile,
+    question: options.QuestionText,
+    free: Free = None,
+    top: Top = None,
+    over: Over = None,
+    plot: Plot = None,
+    change: Change = 0.2,
+    as_json: options.Json = False,
+    param: options.ParamTexts = None,
+    const: options.ConstTexts = None,
+    evidence: options.EvidenceFile = None,
+    memory: options.MemoryText = None,
+) -> None:
+    """Print which numbers a posterior depends on most: its derivative and elasticity by each."""
+    from bncompile.analysis.plots import plot_sweep
+    from bncompile.formats.output import atomic_output, check_not_input
+
+    check_not_input(plot, net, evidence)
+    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise QueryError(f"{plot}: the suffix of a plot must be .png, .svg or .pdf")
+    if over and (free or top):
+        raise QueryError("--over follows one parameter, so it takes neither --free nor --top")
+    network = options.read_network(net, const)
+    asked = options.read_question(network, question, evidence, param)
+    arguments = (asked.net, read_event(network, asked), asked.evidence)
+    keywords: dict[str, Any] = {"do": asked.do, "params": asked.params, "memory": memory}
+    if over:
+        swept = bn.sweep(*arguments, over=over, **keywords)
+        figure = plot_sweep(swept) if plot else None
+    else:
+        keywords["free"] = read_parameters(free)
+        table = bn.sensitivity(*arguments, **keywords)
+        keywords |= {"top": top} if top else {}
+        figure = bn.tornado(*arguments, change=change, **keywords) if plot else None
+    if plot and figure:
+        image = io.BytesIO()
+        figure.savefig(image, format=plot.suffix[1:].lower())
+        with atomic_output(plot) as file:
+            file.write(image.getvalue())
+    if over:
+        _print_sweep(swept, as_json)
+    else:
+        _print_table(question.strip(), table, top, as_json)
+
+
+def _print_table(question: str, table: "pd.DataFrame", top: int | None, as_json: bool) -> None:
+    shown = table.iloc[: top if as_json else top or TEXT_ROWS]
+    if as_json:
+        rows = {
+            name: {column: x if math.isfinite(x) else None for column, x in zip(shown.columns, row)}
+            for name, *row in shown.itertuples()
+        }
+        print(json.dumps({"probability": table.attrs["probability"], "parameters": rows}, ensure_ascii=False))
+        return
+    cells = [
+        [name, number(value), f"{slope: .6g}", f"{elasticity: .4g}"]
+        for name, value, slope, elasticity in shown.itertuples()
+    ]
+    print(f"{question} = {number(table.attrs['probability'])}\n")
+    print(text_table(["parameter", "value", " derivative", " elasticity"], cells), flush=True)
+    if len(shown) < len(table) and not top:
+        print(
+            f"note: these are the largest {len(shown)} of {len(table):,}; --top or --json gives more",
+            file=sys.stderr,
+        )
+
+
+def _print_sweep(swept: "pd.Series", as_json: bool) -> None:
+    if as_json:
+        answer = {
+            "parameter": swept.index.name,
+            "values": swept.index.tolist(),
+            "probabilities": swept.tolist(),
+        }
+        print(json.dumps(answer, ensure_ascii=False))
+    else:
+        cells = [[number(value), number(chance)] for value, chance in swept.items()]
+        print(text_table([swept.index.name, "probability"], cells[:: len(cells) // TEXT_ROWS or 1]))

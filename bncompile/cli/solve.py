@@ -1,0 +1,68 @@
+"""`bncompile solve`."""
+
+import json
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from bncompile.cli import options
+from bncompile.cli.events import read_event, read_parameters
+from bncompile.display.tables import text_table
+from bncompile.errors import QueryError
+
+AtMost = Annotated[
+    float | None, Option("--at-most", metavar="P", help="The greatest probability that will do.")
+]
+AtLeast = Annotated[
+    float | None, Option("--at-least", metavar="P", help="The least probability that will do.")
+]
+Vary = Annotated[
+    list[str] | None,
+    Option(
+        "--vary",
+        metavar="NAMES",
+        help="Parameters, entries or variables. [default: all parameters, or else all tables]",
+    ),
+]
+
+
+def solve(
+    net: options.NetFile,
+    question: options.QuestionText,
+    at_most: AtMost = None,
+    at_least: AtLeast = None,
+    vary: Vary = None,
+    as_json: options.Json = False,
+    param: options.ParamTexts = None,
+    const: options.ConstTexts = None,
+    evidence: options.EvidenceFile = None,
+    memory: options.MemoryText = None,
+) -> None:
+    """Print the smallest change of parameters that brings a posterior inside a limit.
+
+    If none is found, print the best values reached and exit with 2.
+    """
+    if at_most is None and at_least is None:
+        raise QueryError("give a limit: --at-most, --at-least or both")
+
+    from bncompile.analysis.solving import read_limits, seek
+
+    limits = read_limits(at_least, at_most)
+    network = options.read_network(net, const)
+    asked = options.read_question(network, question, evidence, param)
+    event, names = read_event(network, asked), read_parameters(vary)
+    found = seek(asked.net, event, asked.evidence, limits, names, asked.do, asked.params, memory)
+    if as_json:
+        answer = {"met": found.is_met, "probability": found.probability, "params": found.values}
+        print(json.dumps(answer, ensure_ascii=False))
+    else:
+        pairs = [(name, old, found.values[name]) for name, old in found.before.items()]
+        pairs.sort(key=lambda pair: -abs(pair[2] - pair[1]) / (abs(pair[2]) + abs(pair[1]) or 1))
+        changes = [[name, f"{old:.10g}", f"{new:.10g}"] for name, old, new in pairs if new != old]
+        print(f"{question.strip()} = {found.probability:.10g}")
+        if changes:
+            print(f"\n{text_table(['parameter', 'from', 'to'], changes)}")
+        elif found.is_met:
+            print("note: that is inside the limit already, so nothing changes", file=sys.stderr)
+    found.require_met()
