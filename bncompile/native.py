@@ -12,12 +12,17 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: bool) -> F:
     """Compile on first use, and keep the result: beside the source or, failing that, in the user's cache."""
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(F, numba.njit(cache=True, **_OPTIONS, **options)(function))
     except RuntimeError:  # Neither place can be written.
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return cast(F, numba.njit(**_OPTIONS, **options)(function))
+
+
+def lean_kernel(function: F) -> F:
+    """A kernel that makes no arrays. Counting no references to them halves the cost of calling it."""
+    return kernel(function, _nrt=False)
 
 
 def helper(function: F) -> F:

@@ -1,6 +1,7 @@
 """The two ways in which a compiled function runs: a circuit on the native kernels, or dense tables on BLAS."""
 
 import math
+import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +18,8 @@ from bncompile.planning.problem import Problem
 from bncompile.program import dense
 from bncompile.program.scaled import Scaled
 from bncompile.program.steps import Program
+
+Quick = Callable[[bytes, Array], float]
 
 MOST_LANE_SLOTS = 2**21
 """A larger circuit is run one row at a time, since `LANES` rows would take too much memory."""
@@ -42,12 +45,14 @@ class CircuitEngine:
         self.columns = columns
         self.takes_rows = self.tape.slots <= MOST_LANE_SLOTS
 
-    def quick_path(self, leaves: Array) -> Callable[[bytes, Array], float]:
-        """`kernels.answer_findings` for this circuit and these leaves, for use by one thread."""
+    def quick_path(self, leaves: Array) -> tuple[Quick, Array]:
+        """`kernels.answer_findings` for use by one thread, and the copy of these leaves that it reads."""
         work = np.empty(self.tape.slots)
         work[: len(leaves)] = leaves
         arguments = (*self.tape[:4], work)
-        return partial(_entry_point(kernels.answer_findings, *arguments, b"", work), *arguments)
+        return partial(_entry_point(kernels.answer_findings, *arguments, b"", work), *arguments), work[
+            : len(leaves)
+        ]
 
     def answer(self, leaves: Array) -> tuple[Array, float]:
         """The posteriors and the log-evidence, which is −inf if the evidence is impossible."""
@@ -90,6 +95,19 @@ class DenseEngine:
         """The additions and multiplications of one call."""
         return 2 * self.program.products - self.program.entries
 
+    def quick_path(self, leaves: Array) -> tuple[Quick, Array]:
+        """As for a circuit."""
+        own = leaves.copy()
+
+        def answer_findings(findings: bytes, out: Array) -> float:
+            observed = own.copy()
+            for start, stop, state in struct.iter_unpack(kernels.FINDING, findings):
+                observed[start:stop], observed[state] = 0, 1
+            out[:], log_evidence = self.answer(observed)
+            return log_evidence if log_evidence > -math.inf else math.nan
+
+        return answer_findings, own
+
     def answer(self, leaves: Array) -> tuple[Array, float]:
         """The posteriors and the log-evidence, which is −inf if the evidence is impossible."""
         tables = dict(self.program.leaves)
@@ -102,9 +120,8 @@ class DenseEngine:
         weights = dense.run(replace(self.program, leaves=tables), dense.FLOATS, self.folded)
         if weights[0].log_total == -math.inf:
             return np.full(self.columns, math.nan), -math.inf
-        return np.concatenate(dense.posteriors(self.problem, weights), None)[: self.columns], weights[
-            0
-        ].log_total
+        posteriors = np.concatenate(dense.posteriors(self.problem, weights), None)
+        return posteriors[: self.columns], min(weights[0].log_total, 0.0)
 
 
 Engine = CircuitEngine | DenseEngine

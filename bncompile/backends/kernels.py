@@ -22,10 +22,12 @@ from bncompile.backends.arithmetic import (
 from bncompile.circuit.prelude import Opcode
 from bncompile.model.expressions import ROUNDING, ROW_TOLERANCE
 from bncompile.model.rules import Array
-from bncompile.native import helper, kernel
+from bncompile.native import helper, lean_kernel
 
 SAFE = 1e-250
 """Where the evidence is at least this likely, nothing that underflowed on the way can have mattered."""
+FINDING = "<3I"
+"""A hard finding in bytes: its input's first leaf, the leaf past its last, and the leaf of its state."""
 
 
 @helper
@@ -65,28 +67,32 @@ def _normalize(outputs: Array, groups: Array, work: Array, out: Array) -> float:
     return total
 
 
-@kernel
+@helper
+def _integer(data: bytes, at: int) -> int:
+    return data[at] | data[at + 1] << 8 | data[at + 2] << 16 | data[at + 3] << 24
+
+
+@lean_kernel
 def answer_findings(
     code: Array, coefficients: Array, outputs: Array, groups: Array, work: Array, findings: bytes, out: Array
 ) -> float:
     """The quick path, for hard evidence. Returns its log-probability, or NaN unless that is `SAFE`.
 
-    `findings` holds three 32-bit integers for each: its input's first leaf, the leaf past its last, and the leaf
-    of its state. `work` comes with the leaves set for no evidence, and is left so.
+    `findings` holds a `FINDING` for each. `work` comes with the leaves set for no evidence, and is left so.
     """
-    leaves = np.frombuffer(findings, np.uint32)
-    for finding in range(0, len(leaves), 3):
-        for leaf in range(leaves[finding], leaves[finding + 1]):
-            store(work, leaf, 1.0 if leaf == leaves[finding + 2] else 0.0)
+    for finding in range(0, len(findings), 12):
+        for leaf in range(_integer(findings, finding), _integer(findings, finding + 4)):
+            store(work, leaf, 0.0)
+        store(work, _integer(findings, finding + 8), 1.0)
     walk(code, coefficients, work, 0.0)
     total = _normalize(outputs, groups, work, out)
-    for finding in range(0, len(leaves), 3):
-        for leaf in range(leaves[finding], leaves[finding + 1]):
+    for finding in range(0, len(findings), 12):
+        for leaf in range(_integer(findings, finding), _integer(findings, finding + 4)):
             store(work, leaf, 1.0)
     return math.log(min(total, 1.0)) if total > SAFE else math.nan
 
 
-@kernel
+@lean_kernel
 def answer_unlikely(
     code: Array, coefficients: Array, outputs: Array, groups: Array, leaves: Array, work: Array, out: Array
 ) -> None:
@@ -106,7 +112,7 @@ def answer_unlikely(
         out[row, -1] = math.log(total[0]) + total[1] * math.log(DOWN)
 
 
-@kernel
+@lean_kernel
 def answer_rows(
     code: Array,
     coefficients: Array,
@@ -149,7 +155,7 @@ def answer_rows(
         write(out, len(out) - 1, start + block, count, total if are_valid else constant(math.nan, zero))
 
 
-@kernel
+@lean_kernel
 def prepare(instructions: Array, leaves: Array) -> bool:
     """Work out the entries that depend on parameters. Returns whether the parameters are valid."""
     return _prepare(instructions, leaves, np.uint64(1))
@@ -194,7 +200,7 @@ def _operate(opcode: int, a: float, b: float) -> float:
     return math.log(a) if opcode == Opcode.LOG else math.sqrt(a)
 
 
-@kernel
+@lean_kernel
 def recode(codes: Array, states: Array, out: Array) -> None:
     """out[i] = states[codes[i]], which numpy is several times slower at."""
     for row in range(len(codes)):

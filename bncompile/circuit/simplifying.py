@@ -6,7 +6,7 @@ import numpy as np
 
 from bncompile.circuit.circuit import ONE, UNIT
 from bncompile.model.rules import Array
-from bncompile.native import helper, kernel
+from bncompile.native import helper, lean_kernel
 
 NODES, TERMS, LEAVES = range(3)
 """What `counts` holds."""
@@ -100,7 +100,7 @@ def _factor_out(store: Store, shared: Array, others: Array, count: Any, xs: Arra
     return kept
 
 
-@kernel
+@lean_kernel
 def multiply_values(
     a: Array,
     b: Array,
@@ -148,7 +148,7 @@ def multiply_values(
     return True
 
 
-@kernel
+@lean_kernel
 def keep_used(leaves: int, starts: Array, factors: Array, nodes: Array, numbers: Array) -> int:
     """Close ranks, in place, over the nodes that no output needs. Returns how many are left.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bncompile.circuit.circuit import Circuit
 from bncompile.model.rules import Array
-from bncompile.native import kernel
+from bncompile.native import lean_kernel
 
 WINDOW = 512
 """Nodes are reordered within windows of this many: enough for long runs, few enough to stay in cache."""
@@ -44,7 +44,7 @@ def schedule(circuit: Circuit) -> Tape:
     return Tape(code[:length], coefficients, slots[circuit.outputs], circuit.groups.astype(np.int32), used)
 
 
-@kernel
+@lean_kernel
 def _survey(
     leaves: int, starts: Array, factors: Array, nodes: Array, uses: Array, keys: Array, depths: Array
 ) -> None:
@@ -64,7 +64,7 @@ def _survey(
         keys[node] = (node // WINDOW * WINDOW + depth) << 20 | shape
 
 
-@kernel
+@lean_kernel
 def _write(
     leaves: int,
     starts: Array,

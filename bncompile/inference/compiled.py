@@ -1,15 +1,11 @@
 """`compile`, and the function that it returns."""
 
 import math
-import struct
-import threading
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from bncompile.backends.engines import CircuitEngine
 from bncompile.backends.function import Function, InvalidParameters
 from bncompile.circuit.circuit import Circuit
 from bncompile.errors import QueryError, listing
@@ -17,9 +13,9 @@ from bncompile.inference.arguments import explain_invalid, read_inputs, read_val
 from bncompile.inference.conflicts import impossible
 from bncompile.inference.pipeline import circuit_of, compile_question
 from bncompile.inference.queries import ask, naming_conflicts, read_variables
+from bncompile.inference.quick import Codes, QuickPath, table_rows
 from bncompile.model.evidence import Evidence, Finding
-from bncompile.model.labels import find_state, is_missing
-from bncompile.model.network import Network, Node
+from bncompile.model.network import Network
 from bncompile.model.results import Posteriors, lay_out
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Params
@@ -79,8 +75,10 @@ class Compiled:
         self._layout = lay_out(nodes[name] for (name,) in question.targets)
         self._columns = function.engine.columns
         self._log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
-        self._code_of = _Codes(self._inputs, function.prelude.inputs).__getitem__
-        self._thread = _PerThread(function)
+        self._code_of = Codes(self._inputs, function.prelude.inputs).__getitem__
+        self._quick = QuickPath(function)
+        self._table: dict[bytes, tuple[Array, float]] = {}
+        self._table_rows = table_rows(function)
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -104,18 +102,24 @@ class Compiled:
 
     def __call__(self, evidence: Evidence | None = None, params: Params | None = None) -> Posteriors:
         """The targets' posteriors, given findings about any of the inputs and values of any free parameters."""
-        if params is None:
-            # Whatever is unusual (soft or unlikely evidence, a mistake) falls through to the general path.
-            try:
-                findings = b"".join(map(self._code_of, evidence.items()))  # type: ignore[union-attr]
-            except (TypeError, AttributeError, QueryError):
-                pass
-            else:
-                array = np.empty(self._columns)
-                log_evidence = self._thread.answer(findings, array)
-                if log_evidence <= 0:
-                    return Posteriors(self._layout, array, log_evidence + self._log_scale)
-        return self._answer(evidence, params)
+        try:
+            findings = b"".join(map(self._code_of, evidence.items()))  # type: ignore[union-attr]
+        except (TypeError, AttributeError, QueryError):
+            return self({}, params) if evidence is None else self._answer(evidence, params)
+        if params is None and findings in self._table:
+            array, log_evidence = self._table[findings]
+            return Posteriors(self._layout, array.copy(), log_evidence)
+        array = np.empty(self._columns)
+        quick = self._quick
+        log_evidence = (
+            quick.answer(findings, array) if params is None else quick.answer_at(params, findings, array)
+        )
+        if log_evidence != log_evidence:
+            return self._answer(evidence, params)
+        log_evidence += self._log_scale
+        if params is None and len(self._table) < self._table_rows:
+            self._table[findings] = array.copy(), log_evidence
+        return Posteriors(self._layout, array, log_evidence)
 
     def batch(self, table: Any, params: Params | None = None) -> Any:
         """The posteriors and log-evidence of each row of a pandas, polars or pyarrow table, or a dict of arrays.
@@ -174,42 +178,3 @@ class Compiled:
         free = f"; free {listing(self.free)}" if self.free else ""
         given = f" | {listing(self.inputs)}" if self.inputs else ""
         return f"<Compiled P({listing(self.targets)}{given}){free}: {self.operations:,} operations>"
-
-
-class _Codes(dict[tuple[str, object], bytes]):
-    """(variable, label) → the finding as the kernel takes it, worked out when first seen."""
-
-    MOST = 100_000
-
-    def __init__(self, inputs: Mapping[str, Node], leaves: Mapping[str, range]) -> None:
-        self.inputs, self.leaves = inputs, leaves
-        self.by_type: dict[tuple[str, object, type], bytes] = {}
-
-    def __missing__(self, item: tuple[str, object]) -> bytes:
-        name, label = item
-        # True, 1 and 1.0 are one key to a dict, but not one label.
-        code = self.by_type.get((name, label, type(label)))
-        if code is None:
-            if name not in self.inputs:
-                raise QueryError
-            if is_missing(label) and label is not None:
-                return b""
-            span = self.leaves[name]
-            code = b""
-            if label is not None:
-                code = struct.pack("3I", span.start, span.stop, span[find_state(self.inputs[name], label)])
-            if isinstance(label, str | None) and len(self) < self.MOST:
-                self[item] = code
-            elif len(self.by_type) < self.MOST:
-                self.by_type[name, label, type(label)] = code
-        return code
-
-
-class _PerThread(threading.local):
-    """The quick path writes into slots of its own, so each thread has one."""
-
-    def __init__(self, function: Function) -> None:
-        self.answer: Callable[[bytes, Array], float] = lambda *_: math.nan
-        if isinstance(function.engine, CircuitEngine):
-            with suppress(InvalidParameters):
-                self.answer = function.engine.quick_path(function.leaves({}))

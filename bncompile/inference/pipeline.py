@@ -12,14 +12,15 @@ from bncompile.backends.engines import CircuitEngine, DenseEngine
 from bncompile.backends.function import Function
 from bncompile.circuit.circuit import Circuit
 from bncompile.circuit.prelude import Prelude, build_prelude
+from bncompile.circuit.sharing import share_terms
 from bncompile.circuit.tracing import TooLarge, trace
 from bncompile.errors import TooComplex
 from bncompile.model.rules import Array
 from bncompile.planning.plan import Plan
-from bncompile.planning.portfolio import Order, plan_calls
+from bncompile.planning.portfolio import Order, plan_calls, rival
 from bncompile.planning.problem import Kind, Problem
 from bncompile.planning.pruning import Question, pose
-from bncompile.planning.slicing import Memory, fit
+from bncompile.planning.slicing import Memory, fit, seconds
 from bncompile.program import dense
 from bncompile.program.building import build_program
 from bncompile.program.executor import execute
@@ -30,8 +31,19 @@ MOST_TERMS = 30_000_000
 MOST_TRACED_PRODUCTS = 250_000_000
 """Most of a program's products may be zeros, but each must be looked at."""
 ALWAYS_TRACED = 4_000_000
-TERM_WORK = 6
-"""What a term of a circuit costs a call, in dense multiply-adds."""
+TERM_SECONDS = 3e-9
+"""What a term of a circuit costs a call, on the scale of `slicing.seconds`."""
+WORTH_SHRINKING = 500
+"""A circuit with fewer terms takes less time than the call itself."""
+WORTH_SHARING = 16_000
+"""In circuits with more terms, sharing saves about a hundredth."""
+
+# Effort is counted in products traced, of about ten nanoseconds each.
+STEP_EFFORT = 6_000
+TERM_EFFORT = 1_500
+"""What may be spent on rival plans, for each term of the first plan's circuit."""
+MOST_EFFORT = 80_000_000
+MOST_RIVALS = 12
 
 
 class Folded(NamedTuple):
@@ -49,12 +61,35 @@ def compile_question(question: Question, order: Order, memory: Memory) -> Functi
     columns = sum(math.prod(problem.full_shape(target)) for target in problem.targets if target)
     plan = plan_calls(problem, order)
     if plan.cost() <= MOST_TRACED_PRODUCTS:
-        folded = fold(question, plan, memory)
         with suppress(TooLarge):
-            limit = min(max(int(plan.cost(dense=True) / TERM_WORK), ALWAYS_TRACED), MOST_TERMS)
-            return Function(folded.prelude, CircuitEngine(to_circuit(folded, limit), columns))
+            prelude, circuit = _smallest_circuit(question, plan, memory, may_vary=order == "auto")
+            return Function(prelude, CircuitEngine(circuit, columns))
     folded = fold(question, plan_calls(problem, order, dense=True), memory)
     return Function(folded.prelude, DenseEngine(problem, folded.program, folded.constants, columns))
+
+
+def _smallest_circuit(
+    question: Question, plan: Plan, memory: Memory, may_vary: bool
+) -> tuple[Prelude, Circuit]:
+    """With one probe, tables flow one way through the plan. Only tracing shows which way their zeros favour."""
+    most_terms = min(max(int(seconds(plan) / TERM_SECONDS), ALWAYS_TRACED), MOST_TERMS)
+
+    def traced(plan: Plan) -> tuple[Prelude, Circuit]:
+        folded = fold(question, plan, memory)
+        circuit = to_circuit(folded, most_terms)
+        is_worth_sharing = is_one_way and WORTH_SHRINKING <= len(circuit.nodes) < WORTH_SHARING
+        return folded.prelude, share_terms(circuit) if is_worth_sharing else circuit
+
+    is_one_way = plan.probes[-1] == 1
+    prelude, circuit = traced(plan)
+    if may_vary and is_one_way and len(circuit.nodes) >= WORTH_SHRINKING:
+        effort = STEP_EFFORT * len(plan.merges) + plan.cost() + sum(plan.entries)
+        for seed in range(min(int(min(TERM_EFFORT * len(circuit.nodes), MOST_EFFORT) / effort), MOST_RIVALS)):
+            with suppress(TooLarge, TooComplex):
+                found = traced(other := rival(plan, seed))
+                if found[1].operations < circuit.operations:
+                    plan, (prelude, circuit) = other, found
+    return prelude, circuit
 
 
 def fold(question: Question, plan: Plan, memory: Memory) -> Folded:

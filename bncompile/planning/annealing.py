@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bncompile.model.rules import Array
-from bncompile.native import helper, kernel
+from bncompile.native import helper, lean_kernel
 from bncompile.planning import cost
 from bncompile.planning.plan import Plan
 
@@ -13,13 +13,21 @@ WIDEST = 63
 """A row of `scopes` holds its length and then up to this many variables."""
 PROBES, VARYING = 2, 3
 """A row of `tree` holds a node's two children, and then these counts of the leaves under it."""
+BELOW, ABOVE = 0, 1
+"""A row of `fills` estimates the share of a node's entries that are not zero, and the share that are needed."""
+ZERO_COST = 0.05
 
 _junction_cost = helper(cost.junction_cost)
 _sides = helper(cost.sides)
 
 
-def anneal(plan: Plan, moves: int, heat: float, seed: int, dense: bool = False) -> Plan:
-    """The plan after this many moves, cooling from `heat` to 0. The same arguments give the same plan."""
+def anneal(
+    plan: Plan, sweeps: int, heat: float, seed: int, dense: bool = False, sparse: bool = False
+) -> Plan:
+    """The plan after this many moves at each node, cooling from `heat` to 0. It depends on nothing else.
+
+    With `sparse`, a product counts for little where the zeros in the tables suggest that it will be zero.
+    """
     leaves = len(plan.problem.leaves)
     tree = np.full((len(plan.scopes), 4), -1, np.int32)
     tree[leaves:, :2], tree[:, PROBES], tree[:, VARYING] = plan.merges, plan.probes, plan.varying
@@ -27,9 +35,11 @@ def anneal(plan: Plan, moves: int, heat: float, seed: int, dense: bool = False) 
     for node, scope in enumerate(plan.scopes):
         scopes[node, : len(scope) + 1] = len(scope), *sorted(scope)
     sizes, entries = np.array(plan.problem.sizes, float), np.array(plan.entries, float)
-    sweeps = max(moves // len(plan.merges), 2)
     marks, met = np.zeros(len(sizes), np.uint8), np.zeros(4 * WIDEST, np.int32)
-    _anneal(tree, scopes, entries, sizes, marks, met, leaves, sweeps, heat, seed, dense)
+    fills = np.ones((len(tree), 2))
+    if sparse:
+        fills[:leaves, BELOW] = [leaf.fill for leaf in plan.problem.leaves]
+    _anneal(tree, scopes, entries, fills, sizes, marks, met, leaves, sweeps, heat, seed, dense)
     return Plan(plan.problem, _merges(tree[:, :2].tolist(), leaves))
 
 
@@ -56,11 +66,26 @@ def _cost(tree: Array, products: float, entries: float, a: int, b: int, c: int, 
     )
 
 
-@kernel
+@helper
+def _without_zeros(
+    lower: float, lower_fill: float, upper: float, upper_fill: float, between: float
+) -> tuple[float, float, float, float]:
+    """The products that count in two joined junctions, and the fills of the table between them."""
+    below, above = min(lower * lower_fill / between, 1.0), min(upper * upper_fill / between, 1.0)
+    return (
+        lower * max(lower_fill * above, ZERO_COST),
+        upper * max(upper_fill * below, ZERO_COST),
+        below,
+        above,
+    )
+
+
+@lean_kernel
 def _anneal(
     tree: Array,
     scopes: Array,
     entries: Array,
+    fills: Array,
     sizes: Array,
     marks: Array,
     met: Array,
@@ -105,6 +130,13 @@ def _anneal(
                 met[width] = variable
                 width += crosses
             ea, eb, ec, outer = entries[a], entries[b], entries[c], entries[top]
+            fa, fb, fc, needed = fills[a, BELOW], fills[b, BELOW], fills[c, BELOW], fills[top, ABOVE]
+            old_inner, old_top, fills[inner, BELOW], fills[inner, ABOVE] = _without_zeros(
+                old_inner, fa * fb, old_top, fc * needed, entries[inner]
+            )
+            new_inner, new_top, below, above = _without_zeros(
+                new_inner, fa * fc, new_top, fb * needed, between
+            )
             before = _cost(tree, old_inner, ea + eb + entries[inner], a, -1, b, dense)
             before += _cost(tree, old_top, entries[inner] + ec + outer, a, b, c, dense)
             after = _cost(tree, new_inner, ea + ec + between, a, -1, c, dense)
@@ -118,5 +150,6 @@ def _anneal(
             tree[inner, PROBES] = tree[a, PROBES] + tree[c, PROBES]
             tree[inner, VARYING] = tree[a, VARYING] + tree[c, VARYING]
             entries[inner], scopes[inner, 0] = between, width
+            fills[inner, BELOW], fills[inner, ABOVE] = below, above
             for position in range(width):
                 scopes[inner, position + 1] = met[position]

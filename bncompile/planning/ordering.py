@@ -2,10 +2,9 @@
 
 import heapq
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import combinations
 
-from bncompile.planning.cost import FOLDED_SHARE
 from bncompile.planning.problem import Problem
 
 Graph = dict[int, set[int]]
@@ -38,14 +37,12 @@ def lightest_fill_edges(variable: int, graph: Graph, bits: Sequence[float]) -> t
     return (round(weight), *smallest_table(variable, graph, bits))
 
 
-def greedy_order(problem: Problem, score: Score, first: Sequence[int] = (), fold: bool = False) -> list[int]:
-    """After `first`, always eliminate the variable with the lowest score.
-
-    With `fold`, the first part of a score is in bits, and is raised where the work would fall on every call.
-    """
+def greedy_order(
+    problem: Problem, score: Score, first: Sequence[int] = (), last: Container[int] = ()
+) -> list[int]:
+    """After `first`, always eliminate the variable with the lowest score, leaving `last` for the end."""
     graph = interaction_graph(problem)
     bits = [math.log2(size) for size in problem.sizes]
-    varying = {variable for leaf in problem.leaves if fold and leaf.varies for variable in leaf.scope}
     order = [variable for variable in first if variable in graph]
     for variable in order:
         _eliminate(graph, variable)
@@ -53,8 +50,7 @@ def greedy_order(problem: Problem, score: Score, first: Sequence[int] = (), fold
     def entry(variable: int) -> tuple[tuple[float, ...], int]:
         if len(graph[variable]) > HOPELESS_DEGREE:
             return (math.inf,), variable
-        value = score(variable, graph, bits)
-        return (value[0] - math.log2(FOLDED_SHARE),) if variable in varying else value, variable
+        return (variable in last, *score(variable, graph, bits)), variable
 
     current = {variable: entry(variable) for variable in graph}
     heap = sorted(current.values())
@@ -66,8 +62,6 @@ def greedy_order(problem: Problem, score: Score, first: Sequence[int] = (), fold
         del current[variable]
         order.append(variable)
         changed = set(graph[variable])
-        if variable in varying:
-            varying |= changed
         joined = _eliminate(graph, variable)
         if score is not smallest_table:
             changed.update(*(graph[a] & graph[b] for a, b in joined))

@@ -1,29 +1,39 @@
 """Choose a plan, with an effort that follows the work at stake. Effort is counted in steps, so plans repeat."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from operator import itemgetter
 
 from bncompile.errors import QueryError, TooComplex
 from bncompile.model.network import Network
 from bncompile.planning import ordering
 from bncompile.planning.cost import FOLDED_SHARE
-from bncompile.planning.ordering import Hopeless, greedy_order
+from bncompile.planning.ordering import HOPELESS_DEGREE, Hopeless, greedy_order
 from bncompile.planning.plan import Plan, plan_from_order
 from bncompile.planning.problem import Problem
 
 Order = str | Sequence[str]
 HEURISTICS = ("auto", "min-fill", "min-degree")
 
-# Work is in the units of `Plan.cost`, about a tenth of a nanosecond each.
+# Work is counted in dense multiply-adds, of about a tenth of a nanosecond each.
 GREEDY_WORK = 300_000
 """What a greedy order costs for each factor."""
 NATIVE_WORK = 4e9
 """What loading the native annealer costs."""
-MOVE_WORK = 1_000
+MOVE_WORK = 700
 """What one move of the annealer costs."""
-MOST_MOVES = 12_000_000
-NETWORKX_VARIABLES = 150
-"""networkx's min-fill is quadratic, and joins the portfolio only up to this size."""
+PLANNED_CALLS = 3_000
+"""A compiled function is planned as if it would do the work of a call this many times."""
+GREEDY_DISCOUNT = 30
+"""Annealing follows, and does better for its work than a further greedy order would."""
+ROUNDS = ((30, 0.2), (300, 0.4), (1000, 0.8), (1000, 0.5), (2000, 1.0), (4000, 0.8), (8000, 1.0))
+"""Sweeps and heat. Only a hot round can move a variable's sum far, and it needs many sweeps to settle."""
+MOST_MOVES = 16_000_000
+RIVAL_SWEEPS = 400
+"""At least; a larger plan gets as much time for annealing as it will take to trace."""
+MOST_TABULATED = 2**24
+"""With at most this many joint states of inputs and targets, a plan may start from a table over them all."""
 
 
 def read_order(net: Network, order: Order) -> Order:
@@ -48,43 +58,68 @@ def plan_once(problem: Problem, order: Order = "auto", slowness: float = 1) -> P
     def work(plan: Plan) -> float:
         return plan.cost() / FOLDED_SHARE * slowness
 
-    plans = []
-    for plan in _greedy_plans(problem):
-        plans.append(plan)
-        if min(map(work, plans)) < 2 * GREEDY_WORK * len(problem.leaves):
-            break
-    best = min(plans or _give_up(), key=work)
-    if work(best) > NATIVE_WORK:
-        from bncompile.planning.annealing import anneal
-
-        for seed, moves in enumerate((MOST_MOVES // 8, MOST_MOVES // 4, MOST_MOVES)):
-            if work(best) > 2 * moves * MOVE_WORK:
-                best = min(best, anneal(best, moves, 0.3, seed), key=work)
-    return best
+    best = _best_greedy(problem, work)
+    return _annealed([best], work) if work(best) > NATIVE_WORK else best
 
 
 def plan_calls(problem: Problem, order: Order = "auto", dense: bool = False) -> Plan:
     """A plan for running many times, after all that does not vary has been folded."""
     if order != "auto":
         return _plan_as_told(problem, order)
+    if not any(leaf.varies for leaf in problem.leaves):
+        return plan_once(problem)
+
+    def work(plan: Plan) -> float:
+        return plan.cost(dense) * PLANNED_CALLS
+
+    starts = [_best_greedy(problem, lambda plan: work(plan) / GREEDY_DISCOUNT), *_tabulating_plans(problem)]
+    return _annealed(starts, work, dense)
+
+
+def rival(plan: Plan, seed: int) -> Plan:
+    """Another plan of about the same cost, which may suit the zeros and equal entries of the tables better."""
     from bncompile.planning.annealing import anneal
 
-    def cost(plan: Plan) -> float:
-        return plan.cost(dense)
+    sweeps = max(int(plan.cost() / 8 / len(plan.merges)), RIVAL_SWEEPS)
+    return anneal(plan, sweeps, 0.3 if seed % 2 else 0.6, len(ROUNDS) + seed, sparse=seed % 3 == 0)
 
-    plans = []
-    with suppress(Hopeless):
-        plans.append(plan_from_order(problem, greedy_order(problem, ordering.smallest_table, fold=True)))
+
+def _best_greedy(problem: Problem, work: Callable[[Plan], float]) -> Plan:
+    best, least = None, math.inf
     for plan in _greedy_plans(problem):
-        plans.append(plan)
-        if min(map(cost, plans)) < 100 * len(problem.leaves):
+        if (needed := work(plan)) < least:
+            best, least = plan, needed
+        if least < 2 * GREEDY_WORK * len(problem.leaves):
             break
-    plans = sorted(plans or _give_up(), key=cost)
-    if len(problem.leaves) < 4:
-        return plans[0]
-    moves = int(min(max(cost(plans[0]) * 30, 100 * len(problem.leaves)), MOST_MOVES / 4))
-    annealed = [anneal(plan, moves // 2, 0.3, seed, dense) for seed, plan in enumerate(plans[:2])]
-    return min(plans[0], *annealed, key=cost)
+    if best is None:
+        raise too_complex(f"every order tried needs a table of more than 2^{HOPELESS_DEGREE} entries")
+    return best
+
+
+def _annealed(starts: Sequence[Plan], work: Callable[[Plan], float], dense: bool = False) -> Plan:
+    """Anneal, round by round, until that would cost more than the work that is left to save."""
+    from bncompile.planning.annealing import anneal
+
+    ranked, moves = sorted(((work(plan), plan) for plan in starts), key=itemgetter(0)), 0
+    for seed, (sweeps, heat) in enumerate(ROUNDS):
+        moves += sweeps * len(starts[0].merges) * len(ranked)
+        if len(starts[0].merges) < 2 or moves > min(ranked[0][0] / MOVE_WORK, MOST_MOVES):
+            break
+        for position, (least, plan) in enumerate(ranked):
+            annealed = anneal(plan, sweeps, heat, seed, dense)
+            if (needed := work(annealed)) < least:
+                ranked[position] = needed, annealed
+        # Two rounds show which start has promise.
+        ranked = sorted(ranked, key=itemgetter(0))[: 1 if seed else None]
+    return ranked[0][1]
+
+
+def _tabulating_plans(problem: Problem) -> Iterator[Plan]:
+    """The plan that folds everything into one table over the inputs and targets, if they are few."""
+    ends = {variable for leaf in problem.leaves if leaf.varies or leaf.watched for variable in leaf.scope}
+    if problem.size(ends) <= MOST_TABULATED:
+        with suppress(Hopeless):
+            yield plan_from_order(problem, greedy_order(problem, ordering.smallest_table, last=ends))
 
 
 def _greedy_plans(problem: Problem) -> Iterator[Plan]:
@@ -102,13 +137,7 @@ def _plan_as_told(problem: Problem, order: Order) -> Plan:
     try:
         return plan_from_order(problem, greedy_order(problem, ordering.fewest_fill_edges, first))
     except Hopeless:
-        raise too_complex(
-            f"this order needs a table of more than 2^{ordering.HOPELESS_DEGREE} entries"
-        ) from None
-
-
-def _give_up() -> list[Plan]:
-    raise too_complex(f"every order tried needs a table of more than 2^{ordering.HOPELESS_DEGREE} entries")
+        raise too_complex(f"this order needs a table of more than 2^{HOPELESS_DEGREE} entries") from None
 
 
 def too_complex(cost: str) -> TooComplex:

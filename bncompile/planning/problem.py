@@ -42,6 +42,11 @@ class Leaf(NamedTuple):
         """Whether it can differ from call to call."""
         return self.kind in (Kind.OPEN, Kind.INPUT)
 
+    @property
+    def fill(self) -> float:
+        """The share of its entries that may be other than zero."""
+        return np.count_nonzero(self.entries) / self.entries.size if self.kind is Kind.FIXED else 1.0
+
 
 class Variable(NamedTuple):
     """A variable of the network, or a hidden link of a lowered gate.
