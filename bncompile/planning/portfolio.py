@@ -58,8 +58,8 @@ def plan_once(problem: Problem, order: Order = "auto", slowness: float = 1) -> P
     def work(plan: Plan) -> float:
         return plan.cost() / FOLDED_SHARE * slowness
 
-    best = _best_greedy(problem, work)
-    return _annealed([best], work) if work(best) > NATIVE_WORK else best
+    best, least = _best_greedy(problem, work)
+    return _annealed([best], work) if least > NATIVE_WORK else best
 
 
 def plan_calls(problem: Problem, order: Order = "auto", dense: bool = False) -> Plan:
@@ -72,8 +72,8 @@ def plan_calls(problem: Problem, order: Order = "auto", dense: bool = False) -> 
     def work(plan: Plan) -> float:
         return plan.cost(dense) * PLANNED_CALLS
 
-    starts = [_best_greedy(problem, lambda plan: work(plan) / GREEDY_DISCOUNT), *_tabulating_plans(problem)]
-    return _annealed(starts, work, dense)
+    greedy, _ = _best_greedy(problem, lambda plan: work(plan) / GREEDY_DISCOUNT)
+    return _annealed([greedy, *_tabulating_plans(problem)], work, dense)
 
 
 def rival(plan: Plan, seed: int) -> Plan:
@@ -84,7 +84,7 @@ def rival(plan: Plan, seed: int) -> Plan:
     return anneal(plan, sweeps, 0.3 if seed % 2 else 0.6, len(ROUNDS) + seed, sparse=seed % 3 == 0)
 
 
-def _best_greedy(problem: Problem, work: Callable[[Plan], float]) -> Plan:
+def _best_greedy(problem: Problem, work: Callable[[Plan], float]) -> tuple[Plan, float]:
     best, least = None, math.inf
     for plan in _greedy_plans(problem):
         if (needed := work(plan)) < least:
@@ -93,7 +93,7 @@ def _best_greedy(problem: Problem, work: Callable[[Plan], float]) -> Plan:
             break
     if best is None:
         raise too_complex(f"every order tried needs a table of more than 2^{HOPELESS_DEGREE} entries")
-    return best
+    return best, least
 
 
 def _annealed(starts: Sequence[Plan], work: Callable[[Plan], float], dense: bool = False) -> Plan:
@@ -143,6 +143,6 @@ def _plan_as_told(problem: Problem, order: Order) -> Plan:
 def too_complex(cost: str) -> TooComplex:
     """The error for a question that is out of reach, with its cost and what to try."""
     return TooComplex(
-        f"the exact answer is out of reach: {cost}. Ask about fewer variables, or observe or fix (with do) "
-        "some that tie the network together."
+        f"the exact answer is out of reach: {cost}. Ask about fewer variables, or try bounds "
+        "(guaranteed, for systems that nearly always work) or estimate (sampling, for any network)."
     )

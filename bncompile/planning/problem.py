@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,4 +94,10 @@ def probe(scope: Scope) -> Leaf:
     return Leaf(Kind.PROBE, scope, _NO_ENTRIES, watched=True)
 
 
+def slice_index(scope: Scope, fixed: Mapping[int, int]) -> tuple[Any, ...]:
+    """What picks one slice out of a table over this scope."""
+    return (*[fixed.get(variable, _WHOLE) for variable in scope], ...)
+
+
+_WHOLE = slice(None)
 _NO_ENTRIES = np.zeros(0)

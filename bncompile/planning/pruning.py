@@ -11,7 +11,7 @@ from bncompile.model.evidence import Finding
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Valuation
 from bncompile.planning.lowering import GRAIN, lower
-from bncompile.planning.problem import Kind, Leaf, Problem, probe
+from bncompile.planning.problem import Kind, Leaf, Problem, probe, slice_index
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +39,17 @@ def pose(question: Question, grain: int = GRAIN) -> Problem:
     variables, tables = lower(nodes, question.valuation, grain)
     numbers = {node.name: number for number, node in enumerate(nodes)}
     kept = [variable.kept for variable in variables]
+    observed = {}
     for name, finding in question.findings.items():
         kept[numbers[name]] = finding.weights != 0
-        if not kept[numbers[name]].any():
+        allowed = finding.weights.nonzero()[0].tolist()
+        if not allowed:
             raise Contradiction
-        if finding.weights.dtype != bool:
+        if len(allowed) == 1:
+            observed[numbers[name]] = allowed[0]
+        elif finding.weights.dtype != bool:
             tables.append(Leaf(Kind.FIXED, (numbers[name],), finding.weights, name))
+    tables = [_at_states(table, observed) for table in tables]
     _rule_out_states(tables, kept)
     for name in question.inputs:
         tables.append(Leaf(Kind.INPUT, (numbers[name],), np.arange(len(kept[numbers[name]])), name))
@@ -107,7 +112,18 @@ def _mentions(leaves: Sequence[Leaf]) -> dict[int, list[int]]:
 
 def _rule_out_states(tables: Sequence[Leaf], kept: list[Array]) -> None:
     """Strike from `kept` each state for which some table has only zeros, until none is left to strike."""
-    sparse = [table._replace(entries=table.entries != 0) for table in tables if not table.entries.all()]
+    sparse = []
+    for table in tables:
+        if (count := np.count_nonzero(table.entries)) == table.entries.size:
+            continue
+        if len(table.scope) > 1:
+            sparse.append(Leaf(table.kind, table.scope, table.entries != 0))
+        elif count:
+            (variable,) = table.scope
+            kept[variable] = kept[variable] & (table.entries != 0)
+            count = np.count_nonzero(kept[variable])
+        if not count:
+            raise Contradiction
     mentions = _mentions(sparse)
     sizes = {variable: np.count_nonzero(kept[variable]) for variable in mentions}
     waiting, is_waiting = deque(range(len(sparse))), [True] * len(sparse)
@@ -131,6 +147,13 @@ def _rule_out_states(tables: Sequence[Leaf], kept: list[Array]) -> None:
                         waiting.append(neighbour)
             support = support.any(axis=0)
         is_waiting[position] = False
+
+
+def _at_states(leaf: Leaf, states: Mapping[int, int]) -> Leaf:
+    if states.keys().isdisjoint(leaf.scope):
+        return leaf
+    scope = tuple([variable for variable in leaf.scope if variable not in states])
+    return Leaf(leaf.kind, scope, leaf.entries[slice_index(leaf.scope, states)], leaf.name, leaf.child)
 
 
 def _restricted(leaf: Leaf, kept: Sequence[Array], sizes: Sequence[int]) -> Leaf:

@@ -11,7 +11,7 @@ import numpy as np
 from bncompile.display.progress import progress
 from bncompile.model.evidence import log_of
 from bncompile.model.rules import Array
-from bncompile.planning.problem import Problem, Scope
+from bncompile.planning.problem import Problem, Scope, slice_index
 from bncompile.program import scaled
 from bncompile.program.executor import execute
 from bncompile.program.steps import Program
@@ -108,11 +108,6 @@ def _run_slice(
             leaf.entries[slice_index(leaf.scope, fixed)] if fixed else leaf.entries
         )
     return [Weights(*arithmetic.read(result)) for result in execute(program, tables, arithmetic.multiply)]
-
-
-def slice_index(scope: Scope, fixed: Mapping[int, int]) -> tuple[Any, ...]:
-    """What picks one slice out of a table over this scope."""
-    return (*(fixed.get(variable, slice(None)) for variable in scope), ...)
 
 
 def _add_slice(

@@ -8,7 +8,7 @@ import numpy as np
 
 from bncompile.display.progress import progress
 from bncompile.model.rules import Array
-from bncompile.program.dense import slice_index
+from bncompile.planning.problem import slice_index
 from bncompile.program.executor import execute
 from bncompile.program.steps import Operand, Program
 
