@@ -27,8 +27,9 @@ def score_folder(
     """
     check_not_input(output, folder)
     names, passed_over = _output_names(folder, job.kind)
+    linked = {source.resolve(): source for source in names}
     for source, name in names.items():
-        check_not_input(output / name, source)
+        check_not_input(output / name, source, linked.get((output / name).resolve()))
     with _staging(output) as stage:
         drafts = {source: stage / name for source, name in names.items()}
         if scheduler:

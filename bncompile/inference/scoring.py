@@ -6,8 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
+from itertools import chain
+from typing import NamedTuple, TypeVar
 from uuid import uuid4
 
 import numpy as np
@@ -17,16 +18,17 @@ from bncompile.display.progress import progress
 from bncompile.errors import QueryError
 from bncompile.formats.sheets.reading import open_sheet
 from bncompile.formats.sheets.sheet import Piece, Sheet
-from bncompile.formats.sheets.writing import Destination, defused, sheet_kind, write_sheet
-from bncompile.inference.batches import posterior_columns
+from bncompile.formats.sheets.writing import SEPARATORS, Destination, sheet_kind, write_sheet, write_text
 from bncompile.inference.choosing import choose_inputs
 from bncompile.inference.compiled import Compiled, compile_checked
 from bncompile.inference.frames import frame_of
+from bncompile.inference.scored import added_columns, scored_table, scored_text
 from bncompile.model.rules import Array
 from bncompile.planning.portfolio import Order
 from bncompile.planning.pruning import Question
 from bncompile.planning.slicing import Memory
 
+T = TypeVar("T")
 PIECE_WORK = 2**30
 """Operations for one piece, at most: under a second, so that Ctrl-C is heard and the bar moves."""
 PIECE_ANSWERS = 2**21
@@ -61,8 +63,8 @@ class Scored(NamedTuple):
 def score_file(job: Job, source: str | os.PathLike[str], output: Destination) -> Scored:
     """Write the table's own columns, then the posteriors, each target's likeliest state and the log-evidence."""
     kind = sheet_kind(output, job.kind)
-    with open_sheet(source, job.question.valuation.net, job.worksheet) as sheet:
-        added = _added_columns(job.question)
+    with open_sheet(source, job.question.valuation.net, job.worksheet, SEPARATORS.get(kind)) as sheet:
+        added = added_columns(job.question)
         try:
             inputs, about_columns = choose_inputs(job.question, sheet.header, job.insist)
             if taken := [name for name in added if name in sheet.header]:
@@ -72,20 +74,21 @@ def score_file(job: Job, source: str | os.PathLike[str], output: Destination) ->
         sheet = replace(sheet, decimal=job.decimal or sheet.decimal)
         compiled, rows = _compiled(job, inputs), 0
 
-        def chunks(advance: Callable[[float], None]) -> Iterator[pl.DataFrame]:
+        def chunks(spell: Callable[[pl.DataFrame, Array], T]) -> Iterator[T]:
             nonlocal rows
-            for cells, numbers in _answered(compiled, sheet, is_text=kind != "parquet"):
-                impossible = np.flatnonzero(cells.to_series(-1).to_numpy() == -math.inf)
+            for chunk, height, impossible in _answered(compiled, sheet, spell):
                 if len(impossible):
-                    sheet.remarks.count(
-                        "impossible rows, left empty", numbers[impossible[0]], len(impossible)
-                    )
-                yield cells
-                rows += cells.height
-                advance(cells.height)
+                    sheet.remarks.count("impossible rows, left empty", impossible[0], len(impossible))
+                yield chunk
+                rows += height
+                advance(height)
 
         with progress(f"Scoring {os.path.basename(sheet.name)}", sheet.rows) as advance:
-            write_sheet(chunks(advance), output, kind, [*sheet.header, *added])
+            if kind == "parquet":
+                write_sheet(chunks(partial(scored_table, job.question)), output, kind)
+            else:
+                texts = chunks(partial(scored_text, job.question, kind=kind))
+                write_text([*sheet.header, *added], chain.from_iterable(texts), output, kind)
     return Scored(rows, about_columns, list(sheet.remarks))
 
 
@@ -94,57 +97,36 @@ def _compiled(job: Job, inputs: tuple[str, ...]) -> Compiled:
     return compile_checked(replace(job.question, inputs=inputs), job.order, job.memory)
 
 
-def _added_columns(question: Question) -> list[str]:
-    likeliest = (f"likeliest({name})" for (name,) in question.targets)
-    return [*posterior_columns(question), *likeliest, "log_evidence"]
+def _answered(
+    compiled: Compiled, sheet: Sheet, spell: Callable[[pl.DataFrame, Array], T]
+) -> Iterator[tuple[T, int, list[int]]]:
+    """Each piece as spelled with its answers, its height and its impossible rows' numbers, in order.
 
+    Threads answer and spell while the caller reads and writes.
+    """
 
-def _answered(compiled: Compiled, sheet: Sheet, is_text: bool) -> Iterator[Piece]:
-    """The pieces with their answers, in order. Threads answer while the caller reads and writes."""
-    columns = len(_added_columns(compiled.question))
+    def answer(piece: Piece) -> tuple[T, int, list[int]]:
+        frame = frame_of(piece.cells)._replace(
+            names=sheet.header,
+            like=lambda _, answers: answers,
+            place=lambda row: f"{sheet.name}, row {piece.numbers[row]}",
+            decimal=sheet.decimal,
+        )
+        answers = compiled.batch(frame)
+        impossible = [piece.numbers[row] for row in np.flatnonzero(answers[-1] == -math.inf).tolist()]
+        return spell(piece.cells, answers), frame.rows, impossible
+
+    columns = len(added_columns(compiled.question))
     most = max(min(PIECE_WORK // (compiled.operations + 1), PIECE_ANSWERS // columns), 1)
-    waiting: deque[Future[Piece]] = deque()
+    waiting: deque[Future[tuple[T, int, list[int]]]] = deque()
     pool = ThreadPoolExecutor(PIECES_AHEAD)
     try:
         for piece in sheet.pieces:
             for start in range(0, piece.cells.height or 1, most):
-                waiting.append(pool.submit(_answer, compiled, sheet, piece.part(start, most), is_text))
+                waiting.append(pool.submit(answer, piece.part(start, most)))
                 if len(waiting) > PIECES_AHEAD:
                     yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _answer(compiled: Compiled, sheet: Sheet, piece: Piece, is_text: bool) -> Piece:
-    frame = frame_of(piece.cells)._replace(
-        names=sheet.header,
-        like=lambda _, answers: answers,
-        place=lambda row: f"{sheet.name}, row {piece.numbers[row]}",
-        decimal=sheet.decimal,
-    )
-    answers: Array = compiled.batch(frame)
-    possible = answers[-1] > -math.inf
-    columns = [pl.Series(values, nan_to_null=not possible.all()) for values in answers[:-1]]
-    start = 0
-    for target in compiled.targets:
-        states = compiled.question.valuation.net.states(target)
-        labels = pl.Series([*(map(defused, states) if is_text else states), None])
-        best = _likeliest(answers[start : start + len(states)])
-        best[~possible] = len(states)
-        columns.append(labels.gather(best))
-        start += len(states)
-    columns.append(pl.Series(answers[-1]))
-    named = [column.alias(name) for column, name in zip(columns, _added_columns(compiled.question))]
-    return Piece(piece.cells.hstack(named), piece.numbers)
-
-
-def _likeliest(posteriors: Array) -> Array:
-    """The first state with the largest probability. `argmax` is slow along so short an axis."""
-    highest = posteriors.max(axis=0)
-    best, is_later = np.zeros(len(highest), np.uint32), np.ones(len(highest), bool)
-    for probabilities in posteriors[:-1]:
-        is_later &= probabilities < highest
-        best += is_later
-    return best

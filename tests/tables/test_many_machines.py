@@ -62,6 +62,8 @@ def test_a_folder_without_a_cluster(run, folder):
     assert said.count("'id'") == 1
     assert "passed over: README.md" in said
     assert "may not be the input" in run(*folder[:-1], "in/").err
+    Path("in/link.csv").symlink_to("../out/1.csv")
+    assert "may not be the input, in/link.csv" in run(*folder).err
     Path("in/0.xlsx").touch()
     assert "would both be written as 0.csv" in run(*folder).err
 

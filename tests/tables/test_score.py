@@ -1,5 +1,6 @@
 """What `score` writes and says. The numbers are worked out by hand from the network in conftest.py."""
 
+import csv
 import gzip
 import math
 from pathlib import Path
@@ -92,6 +93,22 @@ def test_a_state_that_a_spreadsheet_would_run_stays_text(run):
     Path("n.bn").write_text('A ~ 0.5\nB ~ {"=1+1": 0.9, b: rest}')
     Path("rows.csv").write_text("A\ntrue\n")
     assert run("score", "n.bn", "rows.csv", "--target", "B").column("likeliest(B)") == ["'=1+1"]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("note", ["plain", "a,b", "a;b", 'a "b"', "a\nb", "a\x1fb", "^.*$"])
+def test_copying_rows_as_text_changes_no_cell(run, monkeypatch, separator, note):
+    """Answers repeat here, and so few slots make them collide."""
+    monkeypatch.setattr("bncompile.inference.scored.HASH_BITS", 1)
+    Path("n.bn").write_text('A ~ {a: 0.2, b: 0.3, c: 0.5, d: 0}\nB | A {\n a -> {"x,y": 1, z: 0}\n _ -> z\n}')
+    rows = [[note, state] for state in ["a", "b", "c", "d", ""] * 5]
+    with open("rows.csv", "w", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows([["note", "A"], *rows])
+    ran = run("score", "n.bn", "rows.csv", "--target", "B")
+    assert [row[:2] for row in ran.rows[1:]] == rows
+    assert ran.column("likeliest(B)") == ["x,y", "z", "z", "", "z"] * 5
+    assert ran.numbers("P(B=z)") == approx([0, 1, 1, None, 0.8] * 5)
+    assert list(map(math.exp, ran.numbers("log_evidence"))) == approx([0.2, 0.3, 0.5, 0, 1] * 5)
 
 
 def test_output_formats(score):

@@ -9,9 +9,12 @@ import polars as pl
 
 from bncompile.errors import ModelError
 from bncompile.formats.limits import MOST_ROW_BYTES
+from bncompile.formats.sheets.sheet import COPY
 from bncompile.formats.text import encoding_of
 
 BLOCK_BYTES = 8 * 2**20
+NO_SEPARATOR = "\x1f"
+"""For whole lines, as in a table of one column, whose cells may then hold a decimal comma."""
 QUOTE, CR, LF = b'"\r\n'
 
 
@@ -50,11 +53,12 @@ def _recode(name: str, decoder: codecs.IncrementalDecoder, encoding: str, block:
 
 
 def parse_quickly(
-    data: bytes, end: int, separator: str, schema: pl.Schema
+    data: bytes, end: int, separator: str, schema: pl.Schema, copy_with: str | None = None
 ) -> tuple[pl.DataFrame, int] | None:
     """The whole rows in `data[:end]`, which ends with a line feed, and where the last of them ends.
 
     None where polars might misread: stray quotes or carriage returns, blank lines, rows of another length.
+    `copy_with` is as for `open_sheet`.
     """
     codes = np.frombuffer(data, np.uint8, end)
     quotes = np.flatnonzero(codes == QUOTE) if data.find(QUOTE, 0, end) >= 0 else np.zeros(0, np.intp)
@@ -84,4 +88,12 @@ def parse_quickly(
             marks &= ~np.logical_xor.accumulate(codes == QUOTE)
         if np.count_nonzero(marks) != each * cells.height:
             return None
+    if copy_with and copy_with != separator and not len(quotes) and copy_with.encode() not in text:
+        text, separator = text.replace(separator.encode(), copy_with.encode()), copy_with
+    if copy_with == separator and NO_SEPARATOR.encode() not in text:
+        lines = pl.read_csv(
+            text, has_header=False, separator=NO_SEPARATOR, quote_char=None, schema={COPY: pl.String}
+        )[1:]
+        if lines.height == cells.height:  # No cell has a line break.
+            cells = cells.hstack(lines)
     return cells, end

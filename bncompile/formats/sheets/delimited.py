@@ -12,14 +12,12 @@ import polars as pl
 
 from bncompile.errors import ModelError
 from bncompile.formats.limits import MOST_ROW_BYTES, MOST_TITLE_ROWS
-from bncompile.formats.sheets.blocks import parse_quickly, utf8_blocks
+from bncompile.formats.sheets.blocks import NO_SEPARATOR, parse_quickly, utf8_blocks
 from bncompile.formats.sheets.headers import ROWS_BELOW, Candidate, find_header
 from bncompile.formats.sheets.sheet import Piece, Remarks, Sheet, gather, text_schema
 from bncompile.model.network import Network
 
 SEPARATORS = ",;\t|"
-NO_SEPARATOR = "\x1f"
-"""For a table of one column, whose cells may then hold a decimal comma."""
 SNIFFED_CHARACTERS = 20_000
 HEAD_BYTES = 2**20
 """The header is looked for in at least this much."""
@@ -44,7 +42,9 @@ class Layout(NamedTuple):
         )
 
 
-def read_delimited(name: str, stream: BufferedIOBase, net: Network, share_read: Callable[[], float]) -> Sheet:
+def read_delimited(
+    name: str, stream: BufferedIOBase, net: Network, share_read: Callable[[], float], copy_with: str | None
+) -> Sheet:
     """`share_read` tells how much of the file has been taken from the stream, or 0 if that is not known."""
     csv.field_size_limit(max(csv.field_size_limit(), 4 * MOST_ROW_BYTES))
     blocks = utf8_blocks(name, stream)
@@ -67,7 +67,8 @@ def read_delimited(name: str, stream: BufferedIOBase, net: Network, share_read: 
         raise _too_long(name, layout.number)
     if any(line.strip() for line in lines[: layout.number - 1]):
         remarks.general.append(f"the header is in row {layout.number}; what is above it was left out")
-    pieces = _pieces(name, chain([head[layout.start :]], blocks), layout, text_schema(header.cells), remarks)
+    blocks = chain([head[layout.start :]], blocks)
+    pieces = _pieces(name, blocks, layout, text_schema(header.cells), remarks, copy_with)
     sample = head[: 2**18]
     rows = sample.count(b"\n") * len(head) / len(sample) / share if (share := share_read()) else None
     return Sheet(name, header.cells, pieces, rows, remarks, "," if layout.separator == ";" else ".")
@@ -102,7 +103,12 @@ def _dialects(lines: Sequence[bytes]) -> Iterator[tuple[str, bool]]:
 
 
 def _pieces(
-    name: str, blocks: Iterator[bytes], layout: Layout, schema: pl.Schema, remarks: Remarks
+    name: str,
+    blocks: Iterator[bytes],
+    layout: Layout,
+    schema: pl.Schema,
+    remarks: Remarks,
+    copy_with: str | None,
 ) -> Iterator[Piece]:
     number, rest = layout.number + 1, b""
 
@@ -130,7 +136,9 @@ def _pieces(
             data = rest + block
             # A carriage return at the very end may yet be followed by its line feed.
             end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
-        if not layout.padded_quotes and (parsed := parse_quickly(data, end, layout.separator, schema)):
+        if not layout.padded_quotes and (
+            parsed := parse_quickly(data, end, layout.separator, schema, copy_with)
+        ):
             cells, end = parsed
             yield Piece(cells, range(number, number + cells.height))
             number, rest = number + cells.height, data[end:]

@@ -18,7 +18,7 @@ from bncompile.errors import ModelError
 from bncompile.formats.limits import MOST_GROWTH, SAFE_BYTES
 from bncompile.formats.sheets import require
 from bncompile.formats.sheets.delimited import read_delimited
-from bncompile.formats.sheets.sheet import Piece, Remarks, Sheet, distinct, text_schema
+from bncompile.formats.sheets.sheet import COPY, Piece, Remarks, Sheet, distinct, text_schema
 from bncompile.formats.sheets.workbooks import read_workbook
 from bncompile.model.columns import loosely
 from bncompile.model.network import Network
@@ -34,10 +34,13 @@ PARQUET_PIECE_CELLS = 2**21
 
 
 @contextmanager
-def open_sheet(path: str | os.PathLike[str], net: Network, worksheet: str | None = None) -> Iterator[Sheet]:
+def open_sheet(
+    path: str | os.PathLike[str], net: Network, worksheet: str | None = None, copy_with: str | None = None
+) -> Iterator[Sheet]:
     """The table in a file, or on standard input for "-". It has at least one piece, if only an empty one.
 
-    The network's names tell the header from a title above it.
+    The network's names tell the header from a title above it. With a separator for `copy_with`, a piece whose
+    rows can be copied into such a file, as they stand, has their text in one more column, `COPY`.
     """
     is_piped = os.fspath(path) == "-"
     name = "standard input" if is_piped else os.fspath(path)
@@ -63,7 +66,8 @@ def open_sheet(path: str | os.PathLike[str], net: Network, worksheet: str | None
         elif stream.opening == ZIP:
             yield _without_filler(read_workbook(name, whole, net, worksheet), net)
         else:
-            yield _without_filler(read_delimited(name, stream, net, lambda: size and raw.taken / size), net)
+            sheet = read_delimited(name, stream, net, lambda: size and raw.taken / size, copy_with)
+            yield _without_filler(sheet, net)
 
 
 class _Peeked(io.BufferedIOBase):
@@ -137,7 +141,7 @@ def _without_filler(sheet: Sheet, net: Network) -> Sheet:
             if others and (
                 cells.to_series(others[0]).has_nulls() or (cells.to_series(others[0]) == "").any()
             ):
-                filler = cells.select(pl.all_horizontal(pl.all().fill_null("") == "")).to_series()
+                filler = cells.select(pl.all_horizontal(pl.exclude(COPY).fill_null("") == "")).to_series()
                 if filler.any():
                     numbers, left_out = np.asarray(numbers), filler.to_numpy()
                     sheet.remarks.count("empty rows left out", numbers[left_out][0], int(left_out.sum()))

@@ -12,6 +12,8 @@ from bncompile.model.rules import Array
 
 PIECE_CELLS = 2**19
 """In a piece that is gathered cell by cell."""
+COPY = "\0copy"
+"""The name of the column that holds whole rows as text. No header has such a name."""
 
 
 class Piece(NamedTuple):

@@ -1,12 +1,12 @@
 """Write a stream of tables as one CSV, TSV or Parquet file, holding one of them at a time."""
 
 import gzip
-import io
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -53,12 +53,40 @@ def write_sheet(
     It is gzipped if its name ends in .gz. In text, `header` replaces the columns' names, and may repeat one.
     """
     kind = sheet_kind(path, kind)
-    if path is None or _is_standard_output(path):
-        sys.stdout.flush()
-        _write(chunks, sys.stdout.buffer, kind, header)
+    if kind == "parquet":
+        with _opened(path) as file:
+            _write_parquet(chunks, file)
     else:
-        with atomic_output(path) as file, _packing(file, path) as stream:
-            _write(chunks, stream, kind, header)
+        chunks = iter(chunks)
+        first = next(chunks)
+        rows = (part for chunk in chain([first], chunks) for part in as_text(chunk, kind))
+        write_text(header or first.columns, rows, path, kind)
+
+
+def write_text(header: Sequence[str], rows: Iterable[bytes], path: Destination, kind: str) -> None:
+    """`write_sheet`, for rows that are text already. Nothing is printed until the first of them has come."""
+    import polars as pl
+
+    names = as_text(pl.DataFrame([[name or None] for name in header], orient="col"), kind)
+    rows = iter(rows)
+    with _opened(path) as file:
+        for part in chain(names, [next(rows, b"")], rows):
+            unwritten = memoryview(part)
+            while unwritten:  # Standard output without a buffer may take only a part, and say nothing.
+                unwritten = unwritten[file.write(unwritten) :]
+
+
+def as_text(cells: "pl.DataFrame", kind: str, quoting: bool = True) -> list[bytes]:
+    """The rows as CSV or TSV, in parts. Python writes those, so that a full disk is its own `OSError`."""
+    import polars as pl
+
+    text: Any = _Parts()
+    style: Any = "necessary" if quoting else "never"
+    try:
+        cells.write_csv(text, include_header=False, separator=SEPARATORS[kind], quote_style=style)
+    except pl.exceptions.PolarsError as error:
+        raise QueryError(f"{kind} cannot hold these columns, but Parquet can: {error}") from None
+    return text
 
 
 def defused(text: str) -> str:
@@ -66,34 +94,33 @@ def defused(text: str) -> str:
     return f"'{text}" if re.match(r"\s*(=|[-+@].*[(|!])", text, re.DOTALL) else text
 
 
+def quoted(text: str, kind: str) -> str:
+    """The text as a cell of CSV or TSV."""
+    return '"' + text.replace('"', '""') + '"' if re.search(f'["\r\n{SEPARATORS[kind]}]', text) else text
+
+
+class _Parts(list[bytes]):
+    """A file that keeps what it is given, and spares the copying of a buffer that grows."""
+
+    def write(self, part: bytes) -> int:
+        self.append(part)
+        return len(part)
+
+
 def _is_standard_output(path: Destination) -> bool:
     return path is None or os.fspath(path) == "-"
 
 
-def _packing(file: BinaryIO, path: str | os.PathLike[str]) -> Any:
-    is_packed = os.fspath(path).lower().endswith(".gz")
-    return gzip.GzipFile("", "wb", 1, file, mtime=0) if is_packed else nullcontext(file)
-
-
-def _write(chunks: Iterable["pl.DataFrame"], file: BinaryIO, kind: str, header: Sequence[str] | None) -> None:
-    import polars as pl
-
-    if kind == "parquet":
-        _write_parquet(chunks, file)
+@contextmanager
+def _opened(path: Destination) -> Iterator[Any]:
+    if path is None or _is_standard_output(path):
+        sys.stdout.flush()
+        yield sys.stdout.buffer
         return
-    for position, chunk in enumerate(chunks):
-        # Through a buffer, so that a full disk or a closed pipe is Python's own OSError.
-        text = io.BytesIO()
-        try:
-            if not position:
-                names = pl.DataFrame([[name or None] for name in header or chunk.columns], orient="col")
-                names.write_csv(text, include_header=False, separator=SEPARATORS[kind])
-            chunk.write_csv(text, include_header=False, separator=SEPARATORS[kind])
-        except pl.exceptions.PolarsError as error:
-            raise QueryError(f"{kind} cannot hold these columns, but Parquet can: {error}") from None
-        unwritten = text.getbuffer()
-        while unwritten:  # Standard output without a buffer may take only a part, and say nothing.
-            unwritten = unwritten[file.write(unwritten) :]
+    with atomic_output(path) as file:
+        is_packed = os.fspath(path).lower().endswith(".gz")
+        with gzip.GzipFile("", "wb", 1, file, mtime=0) if is_packed else nullcontext(file) as stream:
+            yield stream
 
 
 def _write_parquet(chunks: Iterable["pl.DataFrame"], file: BinaryIO) -> None:
