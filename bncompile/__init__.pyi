@@ -1,4 +1,8 @@
 from .analysis.drawing import draw as draw
+from .approximate.estimates import Estimate as Estimate
+from .approximate.estimates import Estimates as Estimates
+from .approximate.estimating import estimate as estimate
+from .errors import Unreliable as Unreliable
 from .approximate.sampling.rows import sample as sample
 from .errors import Error as Error
 from .errors import ImpossibleEvidence as ImpossibleEvidence

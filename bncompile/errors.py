@@ -28,6 +28,10 @@ class TooComplex(Error):
     """The exact answer would take too much time or memory."""
 
 
+class Unreliable(Error):
+    """`estimate`'s draws support no answer. The message says why, and what to try."""
+
+
 class Unreachable(Error):
     """`solve` could not meet the limit. `best` is the nearest probability that it reached, at `params`."""
 

@@ -13,9 +13,9 @@ UNLIMITED = 2**62
 class Budget(NamedTuple):
     """Work ends at so many draws (or sweeps) or at a time of `time.monotonic`, whichever comes first."""
 
-    count: int
-    seconds: float
-    deadline: float
+    most: int
+    seconds: float = math.inf
+    deadline: float = math.inf
 
     @property
     def is_overdue(self) -> bool:
@@ -30,18 +30,18 @@ class Budget(NamedTuple):
         """This fraction of the draws, and of the time that is left."""
         now = time.monotonic()
         seconds = max(self.deadline - now, 0) * fraction
-        return Budget(math.ceil(self.count * fraction), seconds, now + seconds)
+        return Budget(math.ceil(self.most * fraction), seconds, now + seconds)
 
     def spent(self, count: int) -> float:
         """The share that is used up, after this many draws."""
         left = (self.deadline - time.monotonic()) / self.seconds if 0 < self.seconds < math.inf else 1
-        return min(max(count / self.count, 1 - left), 1)
+        return min(max(count / self.most, 1 - left), 1)
 
 
-def read_budget(samples: int | None, seconds: float | None, default: int) -> Budget:
+def read_budget(samples: float | None, seconds: float | None, default: int) -> Budget:
     """A user's limits, checked. The clock starts now."""
     if seconds is None:
-        return Budget(default if samples is None else read_count(samples, "samples"), math.inf, math.inf)
+        return Budget(default if samples is None else read_count(samples, "samples"))
     if isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not 0 < seconds < math.inf:
         raise QueryError(f"seconds must be a positive number, not {seconds!r}")
     count = UNLIMITED if samples is None else read_count(samples, "samples")

@@ -1,5 +1,7 @@
 """The `bncompile` command. Each subcommand has a module, which imports what is heavy only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,15 +15,18 @@ from bncompile.cli import (
     convert,
     draw,
     emit,
+    estimate,
     explain,
     fit,
     mpe,
     query,
+    sample,
     score,
     sensitivity,
     solve,
     symbolic,
 )
+from bncompile.cli.outputs import protect_inputs
 from bncompile.errors import Error
 
 app = typer.Typer(
@@ -42,13 +47,19 @@ app.command()(mpe.mpe)
 app.command()(sensitivity.sensitivity)
 app.command()(solve.solve)
 app.command()(fit.fit)
+app.command()(sample.sample)
+app.command()(estimate.estimate)
 app.command()(draw.draw)
 app.command()(check.check)
 app.command()(convert.convert)
+protect_inputs(app)
 
 
 def main() -> None:
     """Run a command. Bad input exits with 2 and a message."""
+    # Collecting among the libraries' many objects, as they load and at exit, takes a third of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"

@@ -10,20 +10,20 @@ from contextlib import suppress
 
 import numpy as np
 
-from bncompile.approximate.budget import UNLIMITED
+from bncompile.approximate.barren import Split, split_barren, with_total
+from bncompile.approximate.budget import UNLIMITED, Budget
 from bncompile.approximate.minibuckets import narrow_order
 from bncompile.approximate.sampling.batches import batch_size, batches, in_threads
 from bncompile.approximate.sampling.drawing import accepted, draw
-from bncompile.approximate.sampling.proposals import Proposal, from_minibuckets, from_prior, split_barren
+from bncompile.approximate.sampling.proposals import Proposal, from_minibuckets, from_prior
 from bncompile.approximate.sampling.randomness import Key
 from bncompile.errors import TooComplex
 from bncompile.model.rules import Array
 from bncompile.planning.plan import Plan
 from bncompile.planning.portfolio import plan_once
-from bncompile.planning.problem import Problem, probe
+from bncompile.planning.problem import Problem
 
-SMALL_TABLES = (2**12, 2**16)
-LARGE_TABLES = 2**19
+SMALL_TABLES, LARGE_TABLES = 2**12, 2**17
 MOST_EXACT_ENTRIES = 2**26
 """In all the products of an elimination together. They are all kept, at about 30 bytes an entry."""
 GOOD_YIELD, LEAST_YIELD = 0.05, 1e-4
@@ -33,10 +33,11 @@ TRIAL_KEY = Key(0)
 
 def exact_proposal(problem: Problem) -> Proposal:
     """The cheapest proposal of which enough draws are kept. Raises `Contradiction` or `TooComplex`."""
-    best = from_prior(problem)
+    split = split_barren(problem)
+    best = from_prior(split)
     if not best.weighs.any():
         return best
-    for proposal in _tighter_proposals(problem):
+    for proposal in _tighter_proposals(split):
         if not proposal.weighs.any():
             return proposal
         best = min(best, proposal, key=lambda candidate: candidate.log_bound)
@@ -64,18 +65,15 @@ def exact_worlds(proposal: Proposal, key: Key, count: int) -> Iterator[Array]:
             return
 
 
-def _tighter_proposals(problem: Problem) -> Iterator[Proposal]:
-    observed, barren = split_barren(problem)
-    order = narrow_order(observed)
-    for most_entries in SMALL_TABLES:
-        yield from_minibuckets(observed, barren, order, most_entries)
-    most_entries = LARGE_TABLES
+def _tighter_proposals(split: Split) -> Iterator[Proposal]:
+    order = narrow_order(split.observed)
+    yield from_minibuckets(split, order, SMALL_TABLES, Budget(40))
     with suppress(TooComplex):
-        plan = plan_once(Problem(problem.variables, problem.sizes, [*observed.leaves, probe(())], [()]))
+        plan = plan_once(with_total(split.observed))
         order = _order_of(plan)
         if sum(plan.products) <= MOST_EXACT_ENTRIES:
-            most_entries = MOST_EXACT_ENTRIES
-    yield from_minibuckets(observed, barren, order, most_entries)
+            yield from_minibuckets(split, order, MOST_EXACT_ENTRIES, Budget(0))
+    yield from_minibuckets(split, order, LARGE_TABLES, Budget(20))
 
 
 def _order_of(plan: Plan) -> list[int]:

@@ -5,14 +5,16 @@ proposal, not in the loop that runs it.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bncompile.approximate.flat import Tables, factors, pack, starts_of, topological_order
+from bncompile.approximate.barren import Split, loses_weight, own_tables
+from bncompile.approximate.budget import Budget
+from bncompile.approximate.flat import Tables, pack, starts_of
 from bncompile.approximate.minibuckets import eliminate, log_tables
+from bncompile.approximate.sampling.tightening import tighten
 from bncompile.model.rules import Array
 from bncompile.planning.problem import Leaf, Problem, Scope
 from bncompile.planning.pruning import Contradiction
@@ -22,13 +24,15 @@ NOTHING = -1
 
 
 class Step(NamedTuple):
-    """Draw the variable in proportion to the product of these tables' rows, and weigh by that product's sum.
+    """Draw the variable in proportion to the product of these tables' rows.
 
-    Each table has the variable last, and otherwise only variables that were drawn before.
+    Each table has the variable last, and otherwise only variables that were drawn before. A step that `weighs`
+    multiplies the draw's weight by that product's sum.
     """
 
     variable: int
     tables: Sequence[tuple[Scope, Array]]
+    weighs: bool
 
 
 class Proposal(NamedTuple):
@@ -37,80 +41,79 @@ class Proposal(NamedTuple):
     sizes: Array
     variables: Array
     weighs: Array
-    """For each step, whether any of its sums differs from 1."""
     table_starts: Array
     tables: Tables
     """A step's only table holds running sums along its rows."""
     log_bound: float
 
 
-def from_prior(problem: Problem) -> Proposal:
+def from_prior(split: Split) -> Proposal:
     """Likelihood weighting: draw each variable given its parents, and weigh by the findings."""
-    findings = [leaf for leaf in factors(problem) if leaf.child not in leaf.scope]
-    steps = forward_steps(problem, topological_order(problem))
-    return assemble(problem, steps + [Step(NOTHING, [(leaf.scope, leaf.entries)]) for leaf in findings])
+    weighing, log_bound = _likelihoods(split.observed)
+    drawing = _forward([*own_tables(split.observed), *split.barren])
+    return _assemble(split.observed, drawing + weighing, log_bound)
 
 
-def from_minibuckets(
-    observed: Problem, barren: Sequence[Step], order: Sequence[int], most_entries: int
-) -> Proposal:
+def likelihoods_only(split: Split) -> Proposal:
+    """Draws nothing, and gives worlds the weights that they would have from `from_prior`."""
+    return _assemble(split.observed, *_likelihoods(split.observed))
+
+
+def barren_only(split: Split) -> Proposal:
+    """Finishes worlds in which the findings' ancestors are already there."""
+    return _assemble(split.observed, _forward(split.barren), 0.0)
+
+
+def from_minibuckets(split: Split, order: Sequence[int], most_entries: int, rounds: Budget) -> Proposal:
     """Draw the findings' ancestors back through their elimination, and then the rest forward.
 
-    If no table of the elimination needs more than `most_entries`, this is the posterior and all weights are 1.
+    If no table of the elimination needs more than `most_entries`, this is the posterior and nothing is weighed.
+    Otherwise the bound is tightened for so many rounds.
     """
-    buckets = eliminate(log_tables(observed), observed.sizes, order, most_entries)
+    sizes = split.observed.sizes
+    buckets = eliminate(log_tables(split.observed), sizes, order, most_entries)
     if buckets.log_bound == -math.inf:
         raise Contradiction
+    if rounds.most and not buckets.exact:
+        buckets = tighten(buckets, sizes, rounds)
+    # Where a bucket is whole, a row that does not sum to 1 is never reached by a draw with any weight.
     steps = [
-        Step(variable, [(part.scope, np.exp(part.logs)) for part in parts])
+        Step(variable, [(part.scope, np.exp(part.logs)) for part in parts], weighs=len(parts) > 1)
         for variable, parts in reversed(buckets.parts.items())
     ]
-    # Where a bucket is whole, a row that does not sum to 1 is never reached by a draw with any weight.
-    weighs = [len(step.tables) > 1 for step in steps] + [False] * len(barren)
-    return assemble(observed, [*steps, *barren], weighs, buckets.log_bound)
+    return _assemble(split.observed, steps + _forward(split.barren), buckets.log_bound)
 
 
-def split_barren(problem: Problem) -> tuple[Problem, list[Step]]:
-    """The part of a problem that bears on the evidence, and the other variables, parents first."""
-    leaves = factors(problem)
-    own = {leaf.child: leaf for leaf in leaves if leaf.child in leaf.scope}
-    needed = {variable for leaf in leaves if leaf.child not in leaf.scope for variable in leaf.scope}
-    order = topological_order(problem)
-    for variable in reversed(order):
-        if variable in needed or _loses_weight(own[variable].entries):
-            needed.update(own[variable].scope)
-    kept = [leaf for leaf in leaves if leaf.child in needed or leaf.child not in leaf.scope]
-    return replace(problem, leaves=kept), forward_steps(problem, [v for v in order if v not in needed])
+def _forward(tables: Iterable[Leaf]) -> list[Step]:
+    return [Step(table.child, [(table.scope, table.entries)], weighs=False) for table in tables]
 
 
-def forward_steps(problem: Problem, variables: Sequence[int]) -> list[Step]:
-    """Draw each of these variables from its own table."""
-    own: dict[int, Leaf] = {leaf.child: leaf for leaf in problem.leaves if leaf.child in leaf.scope}
-    return [Step(variable, [(own[variable].scope, own[variable].entries)]) for variable in variables]
+def _likelihoods(problem: Problem) -> tuple[list[Step], float]:
+    """What each finding leaves of a draw's weight, as a share of the most that it can; and the log of those."""
+    steps, log_bound = [], 0.0
+    for leaf in problem.leaves:
+        scope, entries = leaf.scope, np.asarray(leaf.entries)
+        if leaf.child in scope:
+            if not loses_weight(entries):
+                continue
+            scope, entries = scope[:-1], entries.sum(axis=-1)
+        log_bound += math.log(peak := entries.max())
+        if entries.min() < peak:
+            steps.append(Step(NOTHING, [(scope, entries / peak)], weighs=True))
+    return steps, log_bound
 
 
-def assemble(
-    problem: Problem, steps: Sequence[Step], weighs: Sequence[bool] | None = None, log_bound: float = 0.0
-) -> Proposal:
-    """The steps, laid out for the native loop."""
-    if weighs is None:
-        weighs = [variable == NOTHING or _loses_weight(tables[0][1]) for variable, tables in steps]
+def _assemble(problem: Problem, steps: Sequence[Step], log_bound: float) -> Proposal:
     scopes, arrays = [], []
-    for variable, tables in steps:
+    for variable, tables, _ in steps:
         for scope, entries in tables:
             scopes.append(scope)
-            is_alone = variable != NOTHING and len(tables) == 1
-            arrays.append(entries.cumsum(axis=-1) if is_alone else np.asarray(entries))
+            arrays.append(entries.cumsum(axis=-1) if variable != NOTHING and len(tables) == 1 else entries)
     return Proposal(
         np.array(problem.sizes, np.int64),
         np.array([step.variable for step in steps], np.int64),
-        np.array(weighs, bool),
+        np.array([step.weighs for step in steps], bool),
         starts_of(len(step.tables) for step in steps),
         pack(scopes, arrays),
-        log_bound,
+        float(log_bound),
     )
-
-
-def _loses_weight(entries: Array) -> bool:
-    """Whether the evidence has struck some state from a conditional table, beyond what rounding hides."""
-    return bool(entries.sum(axis=-1).min() < 1 - 1e-14)

@@ -1,0 +1,186 @@
+"""Blocks: the variables that Gibbs sampling and mean-field must move together.
+
+Zeros in a table tie its variables, since changing one of them alone may lead nowhere. Once every zero lies
+within a block, the possible worlds are all combinations of the blocks' possible states. Then a chain can reach
+each of them, and a product of distributions over the blocks can avoid all the others.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bncompile.approximate.flat import Tables, pack, starts_of
+from bncompile.approximate.forests import Forest, homes, plant, positions
+from bncompile.approximate.minibuckets import LogTable, eliminate, log_tables
+from bncompile.errors import TooComplex, listing
+from bncompile.model.rules import Array
+from bncompile.planning.ordering import Hopeless, fewest_fill_edges, greedy_order, interaction_graph
+from bncompile.planning.problem import Kind, Leaf, Problem, Scope
+from bncompile.planning.pruning import Contradiction, connected_parts
+
+MOST_ENTRIES = 2**23
+"""In the elimination of one block."""
+
+
+class Blocks(NamedTuple):
+    """Each block is a tree of the forest. A table that spans several is a bridge, with a piece in each."""
+
+    sizes: Array
+    forest: Forest
+    starts: Array
+    """Where each block's cliques start."""
+    bridges: Tables
+    """Their logs, with 0 in the place of -inf: the blocks see to the zeros."""
+    bridge_starts: Array
+    bridge_pieces: Array
+    """For each bridge, its pieces."""
+    piece_starts: Array
+    """Where each block's pieces start."""
+    piece_bridges: Array
+    offsets: Array
+    """Beside the pieces' entries: how far each moves a position in the bridge."""
+    swayed: Array
+    """For each clique, whether other blocks bear on it."""
+    log_scale: float
+    """What was taken out of the cliques' logs."""
+    rounding: float
+
+
+class Partition(NamedTuple):
+    """Each variable's block, an order of elimination with the blocks one after another, and each one's entries."""
+
+    block_of: dict[int, int]
+    order: list[int]
+    entries: list[float]
+
+
+def partition(problem: Problem, negligible: float = 0) -> Partition:
+    """Blocks that hold the zeros, and the entries that are `negligible` beside their table's largest."""
+    ties = [leaf._replace(scope=_tied(leaf, negligible)) for leaf in problem.leaves]
+    ties += [Leaf(Kind.FIXED, (v,), np.zeros(0)) for v in interaction_graph(problem)]
+    groups = connected_parts([tie for tie in ties if tie.scope])
+    block_of = {v: block for block, group in enumerate(groups) for tie in group for v in tie.scope}
+    within = defaultdict(list)
+    for leaf in problem.leaves:
+        for block, scope in _by_block(leaf.scope, block_of).items():
+            within[block].append(leaf._replace(scope=scope))
+    orders = [_order(replace(problem, leaves=within[block])) for block in range(len(within))]
+    return Partition(block_of, [v for order, _ in orders for v in order], [entries for _, entries in orders])
+
+
+def require_small(
+    problem: Problem, parts: Partition, entries: Sequence[float], most: int, method: str
+) -> None:
+    """Raise if a block needs more than so many of these entries, naming the tables that tie it together."""
+    if (needed := max(entries, default=0)) <= most:
+        return
+    members = {v for v, block in parts.block_of.items() if entries[block] == needed}
+    causes = dict.fromkeys(
+        leaf.name for leaf in problem.leaves if len(members.intersection(_tied(leaf, 0))) > 1
+    )
+    count = sum(not problem.variables[v].hidden for v in members)
+    size = f"{needed:.1e} entries" if needed < math.inf else "more than 2^50 entries"
+    raise TooComplex(
+        f"{method} cannot cross zeros, and those in the tables of {listing(causes, 5)} tie {count:,} variables "
+        f"into a block that takes {size} to update; the limit is {most:,}. Try the method importance."
+    )
+
+
+def build_blocks(problem: Problem, parts: Partition) -> Blocks:
+    """Lay the blocks out for native loops. Raises `Contradiction` if one has no possible state."""
+    sizes, block_of, count = problem.sizes, parts.block_of, len(parts.entries)
+    inner: list[LogTable] = []
+    bridges: list[LogTable] = []
+    pieces: list[tuple[int, int, Scope]] = []
+    for table in log_tables(problem):
+        scopes = _by_block(table.scope, block_of)
+        if len(scopes) < 2:
+            inner.append(table)
+            continue
+        is_possible = table.logs > -np.inf
+        for block, scope in scopes.items():
+            outer = tuple(axis for axis, v in enumerate(table.scope) if v not in scope)
+            inner.append(LogTable(scope, np.where(is_possible.any(axis=outer), 0, -np.inf)))
+            pieces.append((block, len(bridges), scope))
+        bridges.append(LogTable(table.scope, np.where(is_possible, table.logs, 0)))
+    pieces.sort()
+    buckets = eliminate(inner, sizes, parts.order, 2**62)
+    if buckets.log_bound == -math.inf:
+        raise Contradiction
+    cliques = [part for (part,) in buckets.parts.values()]
+    scopes_of_pieces = [scope for _, _, scope in pieces]
+    hosts = homes([clique.scope for clique in cliques], scopes_of_pieces)
+    forest = plant(sizes, cliques, list(zip(hosts, scopes_of_pieces)))
+    piece_blocks, piece_bridges = np.array([piece[:2] for piece in pieces], np.int64).reshape(-1, 2).T.copy()
+    offsets = [_offsets(sizes, scope, bridges[bridge].scope) for _, bridge, scope in pieces]
+    return Blocks(
+        np.array(sizes, np.int64),
+        forest,
+        starts_of(np.bincount(list(block_of.values()), minlength=count)),
+        pack([bridge.scope for bridge in bridges], [bridge.logs for bridge in bridges]),
+        starts_of(np.bincount(piece_bridges)),
+        np.argsort(piece_bridges, kind="stable"),
+        starts_of(np.bincount(piece_blocks, minlength=count)),
+        piece_bridges,
+        np.concatenate([np.zeros(0, np.int64), *offsets]),
+        _swayed(forest, hosts),
+        buckets.log_bound,
+        float(buckets.rounding),
+    )
+
+
+def _tied(leaf: Leaf, negligible: float) -> Scope:
+    """The variables that decide whether an entry is zero, or next to it."""
+    entries = np.asarray(leaf.entries, float)
+    if len(leaf.scope) < 2 or entries.min() > negligible * entries.max():
+        return ()
+    grades = (entries > 0).astype(np.int8) + (entries > negligible * entries.max())
+    return tuple(v for axis, v in enumerate(leaf.scope) if np.diff(grades, axis=axis).any())
+
+
+def _by_block(scope: Scope, block_of: dict[int, int]) -> dict[int, Scope]:
+    scopes: dict[int, Scope] = {}
+    for variable in scope:
+        scopes[block_of[variable]] = (*scopes.get(block_of[variable], ()), variable)
+    return scopes
+
+
+def _order(block: Problem) -> tuple[list[int], float]:
+    """An order of elimination, and the entries of all its products."""
+    variables = sorted({variable for leaf in block.leaves for variable in leaf.scope})
+    sizes = [block.sizes[variable] for variable in variables]
+    if len(variables) == 1:
+        return variables, sizes[0]
+    # Renumbered, so that the cost follows the block's size and not the network's.
+    local = {variable: number for number, variable in enumerate(variables)}
+    block = replace(
+        block, sizes=sizes, leaves=[t._replace(scope=tuple(local[v] for v in t.scope)) for t in block.leaves]
+    )
+    try:
+        order = greedy_order(block, fewest_fill_edges)
+    except Hopeless:
+        return variables, math.inf
+    graph, entries = interaction_graph(block), 0
+    for variable in order:
+        around = graph.pop(variable)
+        entries += block.size([variable, *around])
+        for neighbour in around:
+            graph[neighbour] = (graph[neighbour] | around) - {neighbour, variable}
+    return [variables[number] for number in order], entries
+
+
+def _offsets(sizes: Sequence[int], piece: Scope, bridge: Scope) -> Array:
+    return positions(sizes, bridge, bridge)[tuple(slice(None) if v in piece else 0 for v in bridge)].ravel()
+
+
+def _swayed(forest: Forest, hosts: Sequence[int]) -> Array:
+    swayed = np.zeros(len(forest.parents), bool)
+    swayed[list(hosts)] = True
+    for clique, parent in enumerate(forest.parents.tolist()):
+        if parent >= 0:
+            swayed[parent] |= swayed[clique]
+    return swayed

@@ -1,0 +1,186 @@
+"""What `estimate` returns: posteriors that say how far they can be trusted."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from bncompile.approximate.barren import Split
+from bncompile.approximate.budget import Budget
+from bncompile.display.tables import bar, number
+from bncompile.model.results import Axis, Distribution, Layout, Posteriors, state_position
+from bncompile.model.rules import Array
+
+
+class Columns(NamedTuple):
+    """The variables to tally, and where every variable's possible states lie among all of them."""
+
+    variables: Array
+    starts: Array
+
+
+class Task(NamedTuple):
+    """What every method is given."""
+
+    split: Split
+    columns: Columns
+    budget: Budget
+    random: np.random.Generator
+
+
+class Diagnostics(TypedDict, total=False):
+    """How a run went. Each method gives the entries that apply to it."""
+
+    method: str
+    seconds: float
+    samples: int
+    effective_samples: float
+    """How many independent draws from the posterior would be as good."""
+    log_evidence_stderr: float
+    table_entries: int
+    """The limit on the tables of the importance sampler's proposal; 0 if that is the prior."""
+    exact_proposal: bool
+    chains: int
+    r_hat: float
+    """The largest over all states; near 1 if the chains agree."""
+    sweeps: int
+    converged: bool
+    damping: float
+    lower_bound: float
+    """Mean-field's bound on the log of the probability of the evidence."""
+    lower_bounds: list[float]
+    """The same after each sweep."""
+
+
+class Summary(NamedTuple):
+    """A method's answer, over the possible states of all of a problem's variables, end to end."""
+
+    values: Array
+    stderr: Array | None
+    log_evidence: float
+    diagnostics: Diagnostics
+
+
+class Estimate(Distribution):
+    """One variable's estimated posterior. `stderr` is an array like `values`; None for a variational method."""
+
+    __slots__ = ("diagnostics", "stderr")
+
+    def __init__(
+        self,
+        axes: tuple[Axis, ...],
+        values: Array,
+        log_evidence: float,
+        stderr: Array | None,
+        diagnostics: Diagnostics,
+    ) -> None:
+        super().__init__(axes, values, log_evidence)
+        self.stderr = stderr
+        self.diagnostics = diagnostics
+
+    def cells(self) -> Iterator[list[str]]:
+        """A printed row for each state."""
+        for position, (state, p) in enumerate(self.to_dict().items()):
+            if self.stderr is None:
+                yield [state, f"{p:.4g}", bar(p)]
+            else:
+                yield [state, *with_error(p, self.stderr[position]), bar(p)]
+
+    def sentence(self, question: str, state: str) -> str:
+        """One state's probability as the answer to a question, over the caption."""
+        (place,) = state_position(self._axes, state)
+        if self.stderr is None:
+            return f"{question} ≈ {self.values[place]:.4g}\n{caption(self)}"
+        return f"{question} = {' '.join(with_error(self.values[place], self.stderr[place]))}\n{caption(self)}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Estimate, (self._axes, self.values, self.log_evidence, self.stderr, self.diagnostics)
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}\n{caption(self)}"
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n{caption(self)}"
+
+    def _repr_html_(self) -> str:
+        return f"{super()._repr_html_()}<p>{caption(self)}</p>"
+
+    def _table(self) -> tuple[list[str], Iterator[list[str]]]:
+        return [*self.variables, *_headings(self.stderr)], self.cells()
+
+
+class Estimates(Posteriors):
+    """Variable → `Estimate`. `stderr` is an array like `array`; None for a variational method."""
+
+    __slots__ = ("diagnostics", "stderr")
+
+    def __init__(
+        self,
+        layout: Layout,
+        array: Array,
+        log_evidence: float,
+        stderr: Array | None,
+        diagnostics: Diagnostics,
+    ) -> None:
+        super().__init__(layout, array, log_evidence)
+        self.stderr = stderr
+        self.diagnostics = diagnostics
+
+    def __getitem__(self, name: str) -> Estimate:
+        (name,) = super().__getitem__(name).variables
+        axes, span = self._layout[name]
+        stderr = None if self.stderr is None else self.stderr[span]
+        return Estimate(axes, self.array[span], self.log_evidence, stderr, self.diagnostics)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Estimates, (self._layout, self.array, self.log_evidence, self.stderr, self.diagnostics)
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}\n{caption(self)}"
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n{caption(self)}"
+
+    def _repr_html_(self) -> str:
+        return f"{super()._repr_html_()}<p>{caption(self)}</p>"
+
+    def _table(self) -> tuple[list[str], Iterator[list[str]]]:
+        rows = (
+            ["" if position else name, *cells]
+            for name in self
+            for position, cells in enumerate(self[name].cells())
+        )
+        return ["variable", "state", *_headings(self.stderr)], rows
+
+
+def with_error(value: float, stderr: float) -> tuple[str, str]:
+    """The error to two digits, and the value to the same place."""
+    if not stderr:
+        return number(float(value)), ""
+    if stderr == math.inf:
+        return f"{value:.0f}", "± an unknown error"
+    places = min(max(1 - math.floor(math.log10(stderr)), 0), 12)
+    return f"{value:.{places}f}", f"± {stderr:.{places}f}"
+
+
+def caption(result: Estimate | Estimates) -> str:
+    """One line on how the estimate was made, and on what it is worth."""
+    facts = result.diagnostics
+    if "sweeps" in facts:
+        ending = "converged" if facts["converged"] else "DID NOT CONVERGE"
+        relation = "≥" if "lower_bound" in facts else "≈"
+        return (
+            f"{facts['method']}: an approximation without a guarantee; {ending} in {facts['sweeps']:,} sweeps; "
+            f"log evidence {relation} {number(result.log_evidence)}"
+        )
+    chains = f" in {facts['chains']} chains, R-hat {facts['r_hat']:.3f}" if "chains" in facts else ""
+    log_evidence = " ".join(with_error(result.log_evidence, facts["log_evidence_stderr"])).strip()
+    return (
+        f"{facts['method']}: {facts['samples']:,} draws{chains}, worth {facts['effective_samples']:,.0f} "
+        f"independent ones; log evidence {log_evidence}"
+    )
+
+
+def _headings(stderr: Array | None) -> list[str]:
+    return ["P ≈", ""] if stderr is None else ["P", "stderr", ""]

@@ -1,0 +1,80 @@
+"""Choose the importance sampler's proposal: larger tables for as long as they save more than they cost.
+
+Costs are worked out, never timed, so that a seed repeats.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bncompile.approximate.barren import Split
+from bncompile.approximate.budget import Budget
+from bncompile.approximate.minibuckets import narrow_order
+from bncompile.approximate.sampling.drawing import draw
+from bncompile.approximate.sampling.proposals import Proposal, from_minibuckets, from_prior
+from bncompile.approximate.sampling.randomness import Key
+
+FIRST_TABLES, LARGEST_TABLES, GROWTH = 2**8, 2**20, 8
+"""Limits on the entries of a table."""
+MOST_ENTRIES = 2**25
+"""In all the tables together."""
+GOOD_EFFICIENCY = 0.7
+TRIAL_DRAWS = 2048
+LEAST_ROUNDS, MOST_ROUNDS = 15, 200
+"""Of tightening."""
+
+# In seconds.
+STEP_COST = 1.5e-9
+ENTRY_COST = 15e-9
+"""Of one round of tightening. Building the tables costs about as much as five."""
+LONGEST_PREPARATION = 3.0
+"""Unless the budget is in seconds, when it is a third of them."""
+
+
+class Choice(NamedTuple):
+    """A proposal, and the limit on its tables: 0 for the prior."""
+
+    proposal: Proposal
+    table_entries: int
+
+
+def choose_proposal(split: Split, budget: Budget, table_entries: int | None = None) -> Choice:
+    """The proposal that suits this budget. No table that it builds has more than `table_entries`."""
+    order = narrow_order(split.observed)
+    largest = table_entries or LARGEST_TABLES
+    limit, entries = min(FIRST_TABLES, largest), FIRST_TABLES * len(order) / 4
+    allowance = LONGEST_PREPARATION if budget.seconds == math.inf else budget.seconds / 3
+    while True:
+        rounds = min(max(int(allowance / 4 / (entries * ENTRY_COST + 1e-9)), LEAST_ROUNDS), MOST_ROUNDS)
+        proposal = from_minibuckets(split, order, limit, budget.share(0.5)._replace(most=rounds))
+        if not proposal.weighs.any():
+            return Choice(proposal, limit)
+        efficiency = _efficiency(proposal)
+        larger = min(limit * GROWTH, largest)
+        entries = _entries_at(proposal, limit, larger)
+        drawing = budget.most * len(proposal.variables) * STEP_COST / efficiency
+        cost = entries * ENTRY_COST * (LEAST_ROUNDS + 5)
+        is_worthwhile = efficiency < GOOD_EFFICIENCY and cost < min(allowance, 4 * drawing)
+        if larger == limit or entries > MOST_ENTRIES or not is_worthwhile or budget.spent(0) > 0.25:
+            break
+        limit = larger
+    # In a wide network with mild evidence, splitting buckets can do more harm than ignoring the evidence.
+    prior = from_prior(split)
+    if prior.log_bound < proposal.log_bound and _efficiency(prior) > max(2 * efficiency, 0.02):
+        return Choice(prior, 0)
+    return Choice(proposal, limit)
+
+
+def _efficiency(proposal: Proposal) -> float:
+    """What one draw is worth, going by a trial. A trial that is worth only a few draws flatters the proposal."""
+    logs = draw(proposal, Key(0), 0, TRIAL_DRAWS).log_weights
+    weights = np.exp(logs - logs.max()) if logs.max() > -math.inf else np.ones(1)
+    effective = weights.sum() ** 2 / (weights**2).sum()
+    return effective / TRIAL_DRAWS * min(effective / 30, 1)
+
+
+def _entries_at(proposal: Proposal, limit: int, larger: int) -> float:
+    """Roughly, since the tables that are near the limit grow with it, though some then merge."""
+    sizes = np.diff(proposal.tables.starts)
+    return sizes.sum() + sizes[sizes * 4 > limit].clip(max=limit).sum() * (larger / limit - 1) * 0.7

@@ -1,0 +1,202 @@
+"""Gibbs sampling by blocks, in many independent chains whose spread gives the errors."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bncompile.approximate.blocks import MOST_ENTRIES, Blocks, build_blocks, partition, require_small
+from bncompile.approximate.budget import Budget
+from bncompile.approximate.estimates import Diagnostics, Summary, Task
+from bncompile.approximate.flat import locate
+from bncompile.approximate.forests import Flow, collect, new_flow, quick_exp
+from bncompile.approximate.sampling.batches import in_threads
+from bncompile.approximate.sampling.choosing import choose_proposal
+from bncompile.approximate.sampling.drawing import blank_worlds, complete, draw
+from bncompile.approximate.sampling.proposals import Proposal, barren_only
+from bncompile.approximate.sampling.randomness import Key, branch, new_key, uniform
+from bncompile.approximate.sampling.tallies import UNSEEN, Tally, tally
+from bncompile.approximate.sampling.weighting import LEAST_EFFECTIVE, weigh
+from bncompile.display.progress import progress
+from bncompile.errors import Unreliable
+from bncompile.model.rules import Array
+from bncompile.native import helper, kernel
+from bncompile.planning.problem import Problem
+
+CHAINS = 40
+LEAST_SWEEPS = 10
+BURN_IN = 0.1
+"""The sweeps that are thrown away, as a share of those that are kept."""
+MOST_R_HAT = 1.2
+MOST_DISAGREEMENT = 6
+"""With the pilot, in standard errors."""
+PILOT_DRAWS = 20_000
+NEAR_ZEROS = (1e-3, 1e-6)
+SMALL_BLOCK = 2**13
+"""Entries that are nearly zero slow a chain down, and tie their variables too if the blocks stay this small."""
+MOST_SWAYED_ENTRIES = 2**18
+"""Of one block, worked out again in every sweep."""
+ROUND_ENTRIES = 200_000
+"""What a chain works through before the clock is read."""
+
+
+class _Chain(NamedTuple):
+    states: Array
+    key: Key
+    barren_key: Key
+
+
+def gibbs(task: Task) -> Summary:
+    """Run the chains. A short run of importance sampling starts them, checks them, and gives the log-evidence."""
+    problem = task.split.observed
+    blocks = _choose_blocks(problem)
+    pilot_budget = task.budget.share(0.2)._replace(most=PILOT_DRAWS)
+    proposal = choose_proposal(task.split, pilot_budget).proposal
+    pilot = weigh(task._replace(budget=pilot_budget), proposal)
+    chains = [
+        _Chain(states, new_key(task.random), new_key(task.random))
+        for states in _starts(proposal, task.random)
+    ]
+    budget = task.budget.after_preparing()
+    budget = budget._replace(most=max(-(-budget.most // CHAINS), LEAST_SWEEPS))
+    burnt, _ = _run(task, blocks, chains, 0, budget.share(BURN_IN))
+    sweeps, counts = _run(task, blocks, chains, burnt, budget)
+
+    shares = counts / sweeps
+    values, variance = shares.mean(axis=0), shares.var(axis=0, ddof=1) / CHAINS
+    r_hats = _r_hats(shares, sweeps)
+    if (r_hat := r_hats.max()) > MOST_R_HAT:
+        raise Unreliable(
+            f"after {sweeps:,} sweeps, the {CHAINS} chains still disagree about {_owner(task, r_hats)} "
+            f"(R-hat {r_hat:.2f}). Try more samples, or the method importance."
+        )
+    effective = _effective(values, variance, task.columns.starts, CHAINS * sweeps)
+    stderr = np.sqrt(variance + (UNSEEN / effective) ** 2)
+    is_known = pilot.effective >= LEAST_EFFECTIVE
+    if is_known:
+        _check_against(pilot, task, values, stderr)
+    diagnostics = Diagnostics(
+        samples=CHAINS * sweeps,
+        effective_samples=effective,
+        log_evidence_stderr=(pilot.log_mean_stderr if is_known else math.inf)
+        if proposal.weighs.any()
+        else 0.0,
+        chains=CHAINS,
+        r_hat=float(r_hat),
+    )
+    return Summary(values, stderr, proposal.log_bound + (pilot.log_mean if pilot.total else 0), diagnostics)
+
+
+def _choose_blocks(problem: Problem) -> Blocks:
+    needed = partition(problem)
+    require_small(problem, needed, needed.entries, MOST_ENTRIES, "Gibbs sampling")
+    affordable = max([SMALL_BLOCK, *needed.entries])
+    wider = (partition(problem, negligible) for negligible in NEAR_ZEROS)
+    parts = next((parts for parts in wider if max(parts.entries, default=0) <= affordable), needed)
+    blocks = build_blocks(problem, parts)
+    swayed = np.diff(np.append(0, np.cumsum(_swayed_entries(blocks)))[blocks.starts])
+    require_small(problem, parts, swayed.tolist(), MOST_SWAYED_ENTRIES, "Gibbs sampling")
+    return blocks
+
+
+def _swayed_entries(blocks: Blocks) -> Array:
+    return np.diff(blocks.forest.cliques.starts) * blocks.swayed
+
+
+def _starts(proposal: Proposal, random: np.random.Generator) -> Array:
+    """Distinct draws, chosen by weight. Each mode of the posterior gets its share of the chains."""
+    worlds, log_weights = draw(proposal, new_key(random), 0, 50 * CHAINS)
+    chosen = np.argsort(log_weights + random.gumbel(size=len(log_weights)), kind="stable")[-CHAINS:]
+    return worlds[:, chosen].T.astype(np.int64, order="C")
+
+
+def _run(task: Task, blocks: Blocks, chains: list[_Chain], first: int, budget: Budget) -> tuple[int, Array]:
+    """Sweep all chains equally often. Gives how often, and how many times each chain was in each state."""
+    barren = barren_only(task.split)
+    stride = max(ROUND_ENTRIES // (int(_swayed_entries(blocks).sum()) + len(barren.sizes)), 1)
+
+    def advance_chain(job: tuple[_Chain, int, int]) -> Array:
+        chain, start, sweeps = job
+        worlds = blank_worlds(barren.sizes, sweeps)
+        _sweep(blocks, new_flow(blocks.forest), chain.key, start, chain.states, worlds)
+        return tally(complete(barren, chain.barren_key, start, worlds), task.columns).state_totals
+
+    done, counts, shown = 0, np.zeros((CHAINS, task.columns.starts[-1])), 0.0
+    with progress("sampling" if first else "burning in", 1) as advance:
+        while done < budget.most and (done < LEAST_SWEEPS or not budget.is_overdue):
+            sweeps = min(stride, budget.most - done)
+            counts += list(in_threads(advance_chain, [(chain, first + done, sweeps) for chain in chains]))
+            done += sweeps
+            advance((spent := budget.spent(done)) - shown)
+            shown = spent
+    return done, counts
+
+
+def _r_hats(shares: Array, sweeps: int) -> Array:
+    """Gelman and Rubin's ratio for each state: its spread over all chains, against that within one."""
+    within = (shares * (1 - shares)).mean(axis=0)
+    pooled = within + shares.var(axis=0, ddof=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(pooled > 0, np.sqrt(pooled / within * (sweeps - 1) / sweeps), 1)
+
+
+def _effective(values: Array, variance: Array, starts: Array, count: int) -> float:
+    """How many independent draws would have this variance, for the variable that mixes worst."""
+    spreads, variances = (np.add.reduceat(each, starts[:-1]) for each in (values * (1 - values), variance))
+    return float((spreads[variances > 0] / variances[variances > 0]).min(initial=count))
+
+
+def _check_against(pilot: Tally, task: Task, values: Array, stderr: Array) -> None:
+    """Chains can agree with each other and all have missed a mode."""
+    gaps = np.abs(values - pilot.values) / np.hypot(stderr, pilot.stderr)
+    if gaps.max() > MOST_DISAGREEMENT:
+        raise Unreliable(
+            f"the chains seem to be stuck: on {_owner(task, gaps)} they differ from independent draws by "
+            f"{gaps.max():.0f} standard errors. Try the method importance."
+        )
+
+
+def _owner(task: Task, figures: Array) -> str:
+    """The variable whose state has the largest figure."""
+    variable = np.searchsorted(task.columns.starts, figures.argmax(), "right") - 1
+    return task.split.observed.variables[int(variable)].name
+
+
+@kernel
+def _sweep(blocks: Blocks, flow: Flow, key: Key, first: int, states: Array, worlds: Array) -> None:
+    """Draw each block in turn, given all the others; once for each column of `worlds`."""
+    for sweep in range(worlds.shape[1]):
+        stream = branch(key, first + sweep)
+        for block in range(len(blocks.starts) - 1):
+            start, end = blocks.starts[block], blocks.starts[block + 1]
+            for clique in range(start, end):
+                states[_variable(blocks, clique)] = 0
+            for piece in range(blocks.piece_starts[block], blocks.piece_starts[block + 1]):
+                origin = locate(blocks.bridges, blocks.piece_bridges[piece], states)
+                for entry in range(blocks.forest.piece_starts[piece], blocks.forest.piece_starts[piece + 1]):
+                    flow.logs[entry] = blocks.bridges.entries[origin + blocks.offsets[entry]]
+            for clique in range(start, end):
+                if blocks.swayed[clique]:
+                    collect(blocks.forest, flow, clique)
+            for clique in range(end - 1, start - 1, -1):
+                variable, row = _variable(blocks, clique), locate(blocks.forest.cliques, clique, states)
+                states[variable] = _pick(flow.rows, row, blocks.sizes[variable], uniform(stream, clique))
+                worlds[variable, sweep] = states[variable]
+
+
+@helper
+def _variable(blocks: Blocks, clique: int) -> int:
+    cliques = blocks.forest.cliques
+    return cliques.scopes[cliques.scope_starts[clique + 1] - 1]
+
+
+@helper
+def _pick(logs: Array, row: int, size: int, point: float) -> int:
+    """The state at which the row's running sum passes the point. Rounding never gives an impossible one."""
+    chosen = 0
+    for state in range(size):
+        if logs[row + state] > -math.inf:
+            chosen, point = state, point - quick_exp(logs[row + state])
+            if point < 0:
+                break
+    return chosen

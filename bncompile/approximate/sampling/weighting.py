@@ -1,0 +1,132 @@
+"""Estimates from independent draws: rejection, likelihood weighting and importance sampling."""
+
+import math
+import time
+from collections.abc import Callable
+from itertools import takewhile
+
+import numpy as np
+
+from bncompile.approximate.budget import Budget
+from bncompile.approximate.estimates import Diagnostics, Summary, Task
+from bncompile.approximate.sampling.batches import batch_size, batches, in_threads
+from bncompile.approximate.sampling.choosing import choose_proposal
+from bncompile.approximate.sampling.drawing import Draws, accepted, complete, draw
+from bncompile.approximate.sampling.proposals import Proposal, from_prior, likelihoods_only
+from bncompile.approximate.sampling.randomness import Key, new_key
+from bncompile.approximate.sampling.tallies import Tally, tally
+from bncompile.display.progress import progress
+from bncompile.errors import Unreliable
+from bncompile.model.rules import Array
+
+LEAST_EFFECTIVE = 10
+"""Fewer independent draws say nothing about their own error."""
+MOST_MISSED = 0.2
+"""The share of the posterior that likelihood weighting may have failed to reach."""
+SCOUT_DRAWS = 4096
+NEAR_BOUND = math.log(0.25)
+"""Once a draw weighs this share of the most that any can, no heavier world is left to hide much."""
+TRY_IMPORTANCE = "Try more samples, or the method importance, whose proposal has seen the evidence."
+
+
+def rejection(task: Task) -> Summary:
+    """Draw from the prior, and keep the draws that agree with the evidence."""
+    proposal, key = from_prior(task.split), new_key(task.random)
+
+    def kept(numbers: range) -> Draws:
+        worlds, log_weights = draw(proposal, key, numbers.start, len(numbers))
+        is_kept = accepted(key, numbers.start, log_weights + proposal.log_bound)
+        return Draws(worlds, np.where(is_kept, -proposal.log_bound, -np.inf))
+
+    return _summarise(
+        _add_up(task, proposal, kept), proposal, TRY_IMPORTANCE, is_exact=not task.split.observed.leaves
+    )
+
+
+def likelihood_weighting(task: Task) -> Summary:
+    """Draw from the prior with the findings held, and weigh each draw by their likelihood."""
+    return _weigh_prior(task, from_prior(task.split), TRY_IMPORTANCE)
+
+
+def importance(task: Task, table_entries: int | None = None) -> Summary:
+    """Draw from a proposal that has seen the evidence, and correct for it by weights."""
+    proposal, limit = choose_proposal(task.split, task.budget, table_entries)
+    task = task._replace(budget=task.budget.after_preparing())
+    advice = (
+        "Try more samples or seconds, larger tables, or bounds if the network's probabilities are extreme."
+    )
+    if limit:
+        summary = _summarise(weigh(task, proposal), proposal, advice, is_exact=not proposal.weighs.any())
+    else:
+        summary = _weigh_prior(task, proposal, advice)
+    summary.diagnostics.update({"table_entries": limit, "exact_proposal": not proposal.weighs.any()})
+    return summary
+
+
+def weigh(task: Task, proposal: Proposal) -> Tally:
+    """The tally of the proposal's draws, as many as the budget allows."""
+    key = new_key(task.random)
+    return _add_up(task, proposal, lambda numbers: draw(proposal, key, numbers.start, len(numbers)))
+
+
+def _add_up(task: Task, proposal: Proposal, make: Callable[[range], Draws]) -> Tally:
+    budget = task.budget
+    due = takewhile(
+        lambda numbers: not (numbers.start and budget.is_overdue), batches(budget.most, batch_size(proposal))
+    )
+    tallies = in_threads(lambda numbers: tally(make(numbers), task.columns), due)
+    total, shown = next(tallies), 0.0
+    with progress("sampling", 1) as advance:
+        for part in tallies:
+            total = total.joined(part)
+            advance((spent := budget.spent(total.draws)) - shown)
+            shown = spent
+    return total
+
+
+def _weigh_prior(task: Task, prior: Proposal, advice: str) -> Summary:
+    total = weigh(task, prior)
+    summary = _summarise(total, prior, advice, is_exact=not prior.weighs.any())
+    if total.log_heaviest >= NEAR_BOUND:
+        return summary
+    missed, shift = _missed(task, prior, total)
+    if missed > MOST_MISSED:
+        raise Unreliable(
+            f"the {total.draws:,} draws never reached the worlds that hold about {missed:.0%} of the posterior, "
+            f"because the prior makes them rare. {advice}"
+        )
+    summary.diagnostics["log_evidence_stderr"] = math.hypot(total.log_mean_stderr, missed)
+    return summary._replace(stderr=np.hypot(total.stderr, shift))
+
+
+def _missed(task: Task, prior: Proposal, total: Tally) -> tuple[float, Array]:
+    """The posterior of the worlds heavier than any that was drawn, and how far they would move each state.
+
+    The weights cannot show this: if a cause too rare to be drawn explains the evidence, they may even all be
+    equal. So look for such worlds among a few draws from a proposal that has seen the evidence.
+    """
+    split, seconds = task.split, task.budget.seconds / 4
+    scout = choose_proposal(split, Budget(SCOUT_DRAWS, seconds, time.monotonic() + seconds)).proposal
+    worlds, log_weights = draw(scout, new_key(task.random), 0, SCOUT_DRAWS)
+    is_heavier = complete(likelihoods_only(split), Key(0), 0, worlds).log_weights > total.log_heaviest + 1e-9
+    beyond = tally(Draws(worlds, np.where(is_heavier, log_weights, -np.inf)), task.columns)
+    if not beyond.total:
+        return 0.0, np.zeros_like(total.values)
+    log_odds = scout.log_bound + beyond.log_mean - prior.log_bound - total.log_mean
+    missed = math.exp(-np.logaddexp(0, -log_odds))
+    return missed, missed * (beyond.values - total.values)
+
+
+def _summarise(total: Tally, proposal: Proposal, advice: str, is_exact: bool) -> Summary:
+    if not total.total:
+        raise Unreliable(f"none of {total.draws:,} draws agreed with the evidence. {advice}")
+    if total.effective < min(LEAST_EFFECTIVE, 0.9 * total.draws):
+        raise Unreliable(
+            f"the {total.draws:,} draws are worth only {total.effective:.2g} from the posterior. {advice}"
+        )
+    diagnostics = Diagnostics(
+        samples=total.draws,
+        effective_samples=total.effective,
+        log_evidence_stderr=0.0 if is_exact else total.log_mean_stderr,
+    )
+    return Summary(total.values, total.stderr, proposal.log_bound + total.log_mean, diagnostics)

@@ -1,0 +1,1 @@
+"""Variational methods: approximations that are quick, and come without a guarantee."""

@@ -1,0 +1,95 @@
+"""`bncompile sample`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from bncompile.cli import options
+from bncompile.display.progress import progress
+from bncompile.errors import QueryError
+from bncompile.model.rules import Array
+
+if TYPE_CHECKING:
+    import polars as pl
+
+CHUNK_CELLS = 2**23
+
+Columns = Annotated[
+    str,
+    Argument(
+        metavar="QUESTION", help='The columns, the evidence and what is done: "P(* | Alarm, do(Grid))".'
+    ),
+]
+Rows = Annotated[float, Option("-n", "--rows", "--samples", metavar="N", help="How many rows, such as 1e6.")]
+Output = Annotated[
+    Path | None, Option("-o", "--output", metavar="FILE", help=".csv, .tsv or .parquet. [default: print CSV]")
+]
+Kind = Annotated[
+    str | None, Option("--format", metavar="FORMAT", help="csv, tsv or parquet. [default: by suffix]")
+]
+Seed = Annotated[int | None, Option("--seed", metavar="N", help="Makes the draws repeatable.")]
+
+
+def sample(
+    net: options.NetFile,
+    question: Columns = "P(*)",
+    rows: Rows = 1000,
+    output: Output = None,
+    kind: Kind = None,
+    seed: Seed = None,
+    param: options.ParamTexts = None,
+    const: options.ConstTexts = None,
+    evidence: options.EvidenceFile = None,
+) -> None:
+    """Write exact, independent draws from a network, or from its posterior, as a table."""
+    from bncompile.approximate.budget import read_count
+    from bncompile.formats.output import check_not_input
+    from bncompile.formats.sheets.writing import defused, sheet_kind, write_sheet
+
+    count, is_text = read_count(rows, "--rows", least=0), sheet_kind(output, kind) != "parquet"
+    check_not_input(output, net, evidence)
+    network = options.read_network(net, const)
+    asked = options.read_question(network, question, evidence, param)
+    if asked.states:
+        name = next(iter(asked.states))
+        raise QueryError(
+            f"name the column {name} without a state; evidence goes after a bar: P(* | {name}=…)"
+        )
+
+    from bncompile.approximate.sampling.rows import draw_codes
+    from bncompile.inference.queries import ask
+
+    names = network.variables if asked.targets is None else asked.targets
+    wanted = ask(asked.net, [[name] for name in names], asked.evidence, do=asked.do, params=asked.params)
+    labels = [[defused(state) if is_text else state for state in asked.net.states(name)] for name in names]
+    batches = draw_codes(wanted, count, seed)
+    write_sheet(_tables(names, labels, _joined(batches, count)), output, kind, [*map(defused, names)])
+
+
+def _joined(batches: Iterable[Array], count: int) -> Iterator[Array]:
+    """The batches in larger chunks, since each costs a call for every column. The last may be empty."""
+    import numpy as np
+
+    waiting: list[Array] = []
+    cells = 0
+    with progress("sampling", count) as advance:
+        for batch in batches:
+            if cells >= CHUNK_CELLS:
+                yield np.hstack(waiting)
+                waiting, cells = [], 0
+            waiting.append(batch)
+            cells += batch.size
+            advance(batch.shape[1])
+        yield np.hstack(waiting)
+
+
+def _tables(
+    names: Sequence[str], labels: Sequence[Sequence[str]], chunks: Iterable[Array]
+) -> Iterator["pl.DataFrame"]:
+    import polars as pl
+
+    columns = [pl.Series(name, own, pl.Enum(list(dict.fromkeys(own)))) for name, own in zip(names, labels)]
+    for chunk in chunks:
+        yield pl.DataFrame([column.gather(codes) for column, codes in zip(columns, chunk)])
