@@ -15,5 +15,6 @@ JOBS = (
     "score",
     "lambdify",
     "emit",
+    "bounds",
     "growth",
 )
