@@ -67,7 +67,8 @@ def test_every_strategy_against_enumeration(model, data):
     posterior, total = model.joint(targets, evidence, do)
     question = ask(net, [targets], evidence, do=do, params=None)
     runs = [bn.iter_bounds(net, targets, evidence, do=do, tol=0, strategy=name) for name in STRATEGIES]
-    runs.append(bn.iter_bounds(net, targets, evidence, do=do, tol=0, memory=1))  # No room to eliminate.
+    # With little memory, elimination is sliced or else gives way to search.
+    runs += [bn.iter_bounds(net, targets, evidence, do=do, tol=0, memory=size) for size in (1, 300)]
     inner = inner_searches(data.draw(st.sampled_from([0, 4, 16])), data.draw(st.sampled_from([1, 4])))
     runs += [tighten(question, strategy, Limits(0, 60, 2**16)) for strategy in inner]
     for run in runs:

@@ -21,11 +21,15 @@ from bncompile.approximate.search.tree import Tree
 from bncompile.model.rules import Array
 from bncompile.planning.problem import Problem
 
-TURN = 30
+GATE_ENTRIES = 2**14
+"""A noisy gate is made one table up to this size, so that no explanation is left with a sum to search."""
+LARGEST_INEXACT_GUIDE = 2**28
+TURN = 15
 """Stretches of work that one tree gets before the other's turn."""
 PRECISION = 1e-13
-POLISH = 24
-"""Tallies spent on the weight of an explanation, even once its rank is certain."""
+POLISH, MOST_POLISH = 24, 64
+"""Tallies spent on an explanation's weight even once its rank is certain; more, while it is not `ENOUGH`."""
+ENOUGH = 1e-7
 
 
 class Found(NamedTuple):
@@ -44,28 +48,37 @@ class _Candidate:
     minus_lower: float
     states: Array = field(compare=False)
     tallies: Iterator[Tally] = field(compare=False)
-    polish: int = field(default=POLISH, compare=False)
+    polish: int = field(default=0, compare=False)
     is_settled: bool = field(default=False, compare=False)
 
 
 def explanations(problem: Problem, over: Collection[int], memory: int) -> Iterator[Found | None]:
     """All that have any weight, heaviest first. A None comes between stretches of work."""
-    space = space_of(problem, keep=over, most_entries=CHEAP_ENTRIES)
+    sums_only_links = all(
+        number in over or variable.hidden or problem.sizes[number] == 1
+        for number, variable in enumerate(problem.variables)
+    )
+    space = space_of(problem, keep=over, most_entries=GATE_ENTRIES if sums_only_links else CHEAP_ENTRIES)
     maximised = _with_their_functions(space, over)
 
     def by_lookahead() -> Iterator[Found | None]:
         order = sorted(findings_first(space), key=lambda variable: variable not in maximised)
-        yield from _in_order(guides.lookahead_tree(space, order, maximised), len(maximised), memory // 4)
+        yield from _in_order(guides.lookahead_tree(space, order, maximised), len(maximised), memory // 8)
 
     def by_buckets(order: Sequence[int], entries: int) -> Iterator[Found | None]:
         tree = guides.bucket_tree(space, order, entries, maximised)
-        yield from _in_order(tree, len(maximised), memory // 4)
+        yield from _in_order(tree, len(maximised), memory // 8)
 
-    searches = [by_lookahead()]
-    if narrow := guides.narrowest(space, maximised):
-        entries, is_exact = guides.affordable_entries(space, narrow, memory // 2)
-        searches = [*([] if is_exact else searches), by_buckets(narrow, entries)]
-    return _first_to_answer(searches)
+    narrow = guides.narrowest(space, maximised)
+    if narrow is None:
+        return by_lookahead()
+    sizes = guides.bucket_sizes(space, narrow)
+    widest, entries = max(sizes, default=1), guides.affordable_entries(sizes, memory * 3 // 4)
+    if entries < widest:
+        entries = guides.affordable_entries(sizes, min(memory // 2, LARGEST_INEXACT_GUIDE))
+    elif sum(sizes) <= guides.SMALL_GUIDE:
+        return by_buckets(narrow, widest)
+    return _first_to_answer([by_lookahead(), by_buckets(narrow, entries)])
 
 
 def _with_their_functions(space: Space, variables: Collection[int]) -> set[int]:
@@ -121,11 +134,12 @@ def _summed(tree: Tree, nodes: Iterator[Ranked | None], memory: int) -> Iterator
             continue
         best = heapq.heappop(waiting)
         rival = max(unseen, -waiting[0].minus_upper if waiting else -math.inf)
-        if best.is_settled or (best.polish <= 0 and -best.minus_lower > rival):
+        polish = POLISH if best.minus_lower - best.minus_upper < ENOUGH else MOST_POLISH
+        if best.is_settled or (best.polish >= polish and -best.minus_lower > rival):
             yield best
             continue
         tally = next(best.tallies)
-        best.minus_lower, best.polish = min(best.minus_lower, -tally.total), best.polish - 1
+        best.minus_lower, best.polish = min(best.minus_lower, -tally.total), best.polish + 1
         best.minus_upper = max(best.minus_upper, -float(np.logaddexp(tally.total, tally.unexplored)))
         if tally.shortfall < math.log(PRECISION):
             best.tallies, best.is_settled = iter(()), True

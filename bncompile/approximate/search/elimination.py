@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,28 +30,38 @@ def quick_plan(problem: Problem, enough: float) -> Plan | None:
     return min(plans, key=slicing.seconds, default=None)
 
 
-def exact_tally(plan: Plan) -> Tally:
+def seconds(sliced: slicing.Sliced) -> float:
+    """Roughly how long all the slices take."""
+    problem = sliced.plan.problem
+    sizes = [1 if variable in sliced.variables else size for variable, size in enumerate(problem.sizes)]
+    one_slice = Plan(replace(problem, sizes=sizes), sliced.plan.merges) if sliced.variables else sliced.plan
+    return slicing.seconds(one_slice) * problem.size(sliced.variables)
+
+
+def exact_tally(sliced: slicing.Sliced) -> Tally:
     """Run the plan on dense tables, counting its roundings."""
-    roundings, is_spread = 0.0, False
+    problem = sliced.plan.problem
+    slices = problem.size(sliced.variables)
+    roundings, is_spread = float(slices - 1), slices > 1
 
     def multiply(a: Scaled, b: Scaled) -> Scaled:
         nonlocal roundings
-        roundings += a.shape[2] + 2
+        roundings += (a.shape[2] + 2) / slices
         return dense.FLOATS.multiply(a, b)
 
     def read(table: Scaled) -> tuple[Array, int]:
         nonlocal is_spread
-        is_spread = not isinstance(table.exponent, int)
+        is_spread |= not isinstance(table.exponent, int)
         return dense.FLOATS.read(table)
 
     ((values, exponent),) = dense.run(
-        build_program(plan), dense.FLOATS._replace(multiply=multiply, read=read)
+        build_program(*sliced), dense.FLOATS._replace(multiply=multiply, read=read)
     )
     with np.errstate(divide="ignore"):
         logs, log_scale = np.log(np.ravel(values)), exponent * math.log(2)
     unexplored = -math.inf
-    if is_spread:  # Entries that lie too far below the largest have lost their digits, or become 0.
+    if is_spread and values.any():  # Entries far below the largest have lost their digits, or become 0.
         logs[logs < logs.max() + NEGLIGIBLE - 30] = -np.inf
         unexplored = float(logs.max()) + log_scale + NEGLIGIBLE - 1
     roundings += 2 * (magnitude(logs) + abs(log_scale))
-    return Tally(logs + log_scale, unexplored, 0, entry_rounding(plan.problem) + EPSILON * roundings)
+    return Tally(logs + log_scale, unexplored, 0, entry_rounding(problem) + EPSILON * roundings)

@@ -24,6 +24,7 @@ from bncompile.planning.slicing import Memory
 if TYPE_CHECKING:
     from bncompile.approximate.search.candidates import Found
 
+SEARCH_MEMORY = "2GiB"
 EVIDENCE_TOL = 1e-10
 POLISH_SECONDS = 0.5
 """After this long, bounds on P(evidence) need only be close enough to stand for one number."""
@@ -47,7 +48,7 @@ def mpe(
     Where elimination is out of reach it searches, and raises `TooComplex` if nothing is proved in `seconds`.
     In `over`, an indexed variable's bare name means every member. The other keywords are `query`'s.
     """
-    limits = read_limits(EVIDENCE_TOL, seconds, memory)
+    limits = _read_limits(seconds, memory)
     question, names = _read(net, evidence, over, do, params)
     with suppress(TooComplex):
         best = explanations.mpe(
@@ -72,7 +73,7 @@ def worlds(
 
     Each is found when it is asked for, within `seconds`.
     """
-    return _ranked(*_read(net, evidence, over, do, params), read_limits(EVIDENCE_TOL, seconds, memory))
+    return _ranked(*_read(net, evidence, over, do, params), _read_limits(seconds, memory))
 
 
 def _read(
@@ -88,6 +89,10 @@ def _read(
     question = ask(net, [[name] for name in names], evidence, do=do, params=params)
     observed = _observed(question) if over is None else {}
     return question, [name for name in names if name not in observed]
+
+
+def _read_limits(seconds: float | None, memory: Memory) -> Limits:
+    return read_limits(EVIDENCE_TOL, seconds, SEARCH_MEMORY if memory is None else memory)
 
 
 def _with_members(net: Network, over: str | Iterable[str]) -> Iterator[str]:

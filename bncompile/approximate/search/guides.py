@@ -1,15 +1,25 @@
 """Trees whose weights also bound the findings still to come, by mini-bucket elimination."""
 
+import math
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import islice
 
 from bncompile.approximate.minibuckets import eliminate
 from bncompile.approximate.search.space import Space
 from bncompile.approximate.search.tree import Tree, guided_tree
-from bncompile.planning.ordering import Hopeless, fewest_fill_edges, greedy_order
-from bncompile.planning.plan import plan_from_order
+from bncompile.planning.ordering import (
+    Hopeless,
+    fewest_fill_edges,
+    greedy_order,
+    lightest_fill_edges,
+    smallest_table,
+)
 
-GUIDE_ENTRY_BYTES = 96
-"""What an entry of a guide costs at the peak: in logs, as a wide number, and in the copies between."""
+ENTRY_BYTES = 32
+"""What an entry of a guide costs at the peak: in logs, in a copy of them, and as a wide number."""
+SMALL_GUIDE, HOPELESS_GUIDE = 2**20, 2**36
+"""Between so many entries, another order is worth looking for."""
 LOOKAHEAD_ENTRIES = 2**8
 
 
@@ -33,27 +43,45 @@ def bucket_tree(
 
 def narrowest(space: Space, last: Collection[int]) -> list[int] | None:
     """An order of elimination that ends with these variables, or None if it is hopelessly wide."""
-    problem = space.as_problem()
-    try:
-        order = greedy_order(problem, fewest_fill_edges)
-        first = [variable for variable in order if variable not in last]
-        return (
-            greedy_order(problem, fewest_fill_edges, first)
-            if first and len(last) > 1
-            else _moved(order, last)
-        )
-    except Hopeless:
-        return None
+    problem, orders = space.as_problem(), []
+    with suppress(Hopeless):
+        for score in (fewest_fill_edges, lightest_fill_edges, smallest_table):
+            order = greedy_order(problem, score)
+            first = [variable for variable in order if variable not in last]
+            if first and len(last) > 1:
+                order = greedy_order(problem, score, first)
+            order.sort(key=last.__contains__)
+            orders.append((entries := sum(bucket_sizes(space, order)), order))
+            if not SMALL_GUIDE < entries < HOPELESS_GUIDE:
+                break
+    return min(orders)[1] if orders else None
 
 
-def affordable_entries(space: Space, order: Sequence[int], memory: int) -> tuple[int, bool]:
-    """The largest limit on a mini-bucket at which a guide fits in memory, and whether it is then exact."""
-    products = plan_from_order(space.as_problem(), order).products
-    limit = max(products, default=1)
-    while limit > 1 and sum(min(size, limit) for size in products) * GUIDE_ENTRY_BYTES > memory:
+def bucket_sizes(space: Space, order: Sequence[int]) -> list[int]:
+    """The entries of each variable's bucket, if none is split. Those of over 2**62 count as that many."""
+    rank = {variable: position for position, variable in enumerate(order)}
+    buckets: list[set[int]] = [set() for _ in order]
+    for table in space.tables:
+        if table.scope:
+            buckets[min(map(rank.__getitem__, table.scope))].update(table.scope)
+    sizes = []
+    for variable in order:
+        scope, buckets[rank[variable]] = buckets[rank[variable]], set()
+        sizes.append(min(math.prod(space.sizes[other] for other in islice(scope, 62)), 2**62))
+        scope.discard(variable)
+        if scope:
+            buckets[min(map(rank.__getitem__, scope))] |= scope
+    return sizes
+
+
+def affordable_entries(sizes: Sequence[int], memory: int) -> int:
+    """The largest limit on a mini-bucket at which a guide for these buckets fits in memory."""
+    limit = max(sizes, default=1)
+    while limit > 1 and _peak_bytes(sizes, limit) > memory:
         limit //= 2
-    return limit, limit == max(products, default=1)
+    return limit
 
 
-def _moved(order: Sequence[int], last: Collection[int]) -> list[int]:
-    return sorted(order, key=last.__contains__)
+def _peak_bytes(sizes: Sequence[int], limit: int) -> int:
+    # A bucket that is split has about two parts of the full size.
+    return ENTRY_BYTES * (sum(size if size <= limit else 2 * limit for size in sizes) + 2 * limit)

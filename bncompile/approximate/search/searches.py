@@ -66,7 +66,7 @@ def _builders(space: Space, memory: int) -> Iterator[Callable[[], Tree]]:
     yield partial(plain_tree, space, order)
     yield partial(guides.lookahead_tree, space, order)
     narrow = guides.narrowest(space, space.targets)
-    most, _ = guides.affordable_entries(space, narrow or order[::-1], memory)
+    most = guides.affordable_entries(guides.bucket_sizes(space, narrow or order[::-1]), memory)
     for entries in sorted({min(2**bits, most) for bits in range(10, 40, 3)}):
         if narrow:
             yield partial(guides.bucket_tree, space, narrow, entries)

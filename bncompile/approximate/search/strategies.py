@@ -7,7 +7,7 @@ from bncompile.approximate.search import elimination, surroundings
 from bncompile.approximate.search.limits import Limits
 from bncompile.approximate.search.surroundings import Range
 from bncompile.approximate.search.tally import Tally
-from bncompile.errors import QueryError, suggestion
+from bncompile.errors import QueryError, TooComplex, suggestion
 from bncompile.planning import slicing
 from bncompile.planning.plan import Plan
 from bncompile.planning.portfolio import plan_once
@@ -51,17 +51,24 @@ def auto(problem: Problem, limits: Limits) -> Iterator[Tally | Range]:
             yield from ranges
             if plan and _is_worth_annealing(plan, limits):
                 plan = min(plan, plan_once(problem), key=slicing.seconds)
-        if plan and _is_affordable(plan, limits):
-            yield elimination.exact_tally(plan)
+        if plan and (sliced := _affordable(plan, limits)):
+            yield elimination.exact_tally(sliced)
             return
         yield from next(contest)
 
 
-def _is_affordable(plan: Plan, limits: Limits) -> bool:
-    # Time that goes on the number of tables, and not on their size, a search would spend as well.
-    seconds = slicing.seconds(plan) - slicing.STEP_SECONDS * len(plan.merges)
+def _affordable(plan: Plan, limits: Limits) -> slicing.Sliced | None:
+    """The plan, in slices if it must be, unless it is likely to take too long."""
     patience = min(max(CHEAP_SECONDS, limits.elapsed), max(limits.remaining / 2, 0.01))
-    return seconds <= patience and 8 * slicing.peak_entries(plan) <= limits.memory
+    # Time that goes on the number of tables, and not on their size, a search would spend as well.
+    patience += slicing.STEP_SECONDS * len(plan.merges)
+    if slicing.seconds(plan) > patience:
+        return None
+    try:
+        sliced = slicing.fit(plan, limits.memory)
+    except TooComplex:
+        return None
+    return sliced if elimination.seconds(sliced) <= patience else None
 
 
 def _is_worth_annealing(plan: Plan, limits: Limits) -> bool:

@@ -15,16 +15,19 @@ BLOCK = 2.0**-256
 LOG_BLOCK = math.log(BLOCK)
 ZERO = complex(0, math.inf)
 ONE = complex(1, 0)
+CHUNK = 2**14
+"""Converted at a time, so that a large guide is not copied again and again."""
 
 
 def from_logs(logs: Array | float) -> Array:
     """The wide numbers that have these logs."""
-    logs = np.asarray(logs)
-    possible = logs > -np.inf
-    blocks = np.maximum(np.where(possible, logs, 0) // LOG_BLOCK, 0)
-    numbers = np.array(np.exp(logs - blocks * LOG_BLOCK), complex)
-    numbers.imag = np.where(possible, blocks, np.inf)
-    return numbers
+    numbers, flat = np.empty(np.size(logs), complex), np.ravel(logs)
+    for start in range(0, len(flat), CHUNK):
+        some, theirs = flat[start : start + CHUNK], numbers[start : start + CHUNK]
+        possible = some > -np.inf
+        blocks = np.maximum(np.floor(np.where(possible, some, 0) / LOG_BLOCK), 0)
+        theirs.real, theirs.imag = np.exp(some - blocks * LOG_BLOCK), np.where(possible, blocks, np.inf)
+    return numbers.reshape(np.shape(logs))
 
 
 def to_logs(numbers: Array) -> Array:

@@ -64,9 +64,11 @@ class World:
 
     def probability_text(self) -> str:
         """One number, or else both bounds."""
-        if self.is_precise:
+        lower, upper = self.log_probability_bounds
+        # Close to 1, a single number is given more digits than the bounds may bear out.
+        if lower == upper or (self.is_precise and upper < -LOOSEST):
             return number_from_log(self.log_probability)
-        return "{} to {}".format(*outward_from_logs(*self.log_probability_bounds))
+        return "{} to {}".format(*outward_from_logs(lower, upper))
 
     def __repr__(self) -> str:
         header, rows, footer = self._table()
