@@ -7,15 +7,16 @@ each of them, and a product of distributions over the blocks can avoid all the o
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from bncompile.approximate.barren import Split
 from bncompile.approximate.flat import Tables, pack, starts_of
 from bncompile.approximate.forests import Forest, homes, plant, positions
-from bncompile.approximate.minibuckets import LogTable, eliminate, log_tables
+from bncompile.approximate.minibuckets import LogTable, eliminate, log_tables, multiply, power_sum
 from bncompile.errors import TooComplex, listing
 from bncompile.model.rules import Array
 from bncompile.planning.ordering import Hopeless, fewest_fill_edges, greedy_order, interaction_graph
@@ -24,6 +25,7 @@ from bncompile.planning.pruning import Contradiction, connected_parts
 
 MOST_ENTRIES = 2**23
 """In the elimination of one block."""
+MOST_GATE_ENTRIES = 2**16
 
 
 class Blocks(NamedTuple):
@@ -70,6 +72,18 @@ def partition(problem: Problem, negligible: float = 0) -> Partition:
             within[block].append(leaf._replace(scope=scope))
     orders = [_order(replace(problem, leaves=within[block])) for block in range(len(within))]
     return Partition(block_of, [v for order, _ in orders for v in order], [entries for _, entries in orders])
+
+
+def smallest_blocks(split: Split, most: int) -> tuple[Problem, Partition]:
+    """The blocks that the zeros demand. If one takes more than `most` entries, gates become tables first.
+
+    A gate's hidden links are functions of each other, and tie all its causes even if its own table has no zero.
+    """
+    problem, parts = split.observed, partition(split.observed)
+    if max(parts.entries, default=0) <= most:
+        return problem, parts
+    collapsed = _without_links(problem, keep={v for table in split.barren for v in table.scope})
+    return min((problem, parts), (collapsed, partition(collapsed)), key=lambda pair: max(pair[1].entries))
 
 
 def require_small(
@@ -133,13 +147,40 @@ def build_blocks(problem: Problem, parts: Partition) -> Blocks:
     )
 
 
+def _without_links(problem: Problem, keep: Set[int]) -> Problem:
+    """The problem with the hidden variables summed out of each gate whose table is then small enough."""
+    by_owner = defaultdict(list)
+    for leaf in problem.leaves:
+        by_owner[leaf.name].append(leaf)
+    leaves = []
+    for name, own in by_owner.items():
+        variables = dict.fromkeys(variable for leaf in own for variable in leaf.scope)
+        visible = tuple(
+            variable for variable in variables if variable in keep or not problem.variables[variable].hidden
+        )
+        if len(visible) in (0, len(variables)) or problem.size(visible) > MOST_GATE_ENTRIES:
+            leaves += own
+            continue
+        tables = log_tables(replace(problem, leaves=own))
+        for link in sorted(set(variables) - set(visible)):
+            product = multiply([table for table in tables if link in table.scope], link)
+            tables = [table for table in tables if link not in table.scope]
+            tables.append(LogTable(product.scope[:-1], power_sum(product.logs)))
+        scope, logs, _ = multiply(tables, visible[-1])
+        is_in_range = logs.min(initial=0, where=logs > -np.inf) > -700
+        leaves += [Leaf(Kind.FIXED, scope, np.exp(logs), name)] if is_in_range else own
+    return replace(problem, leaves=leaves)
+
+
 def _tied(leaf: Leaf, negligible: float) -> Scope:
-    """The variables that decide whether an entry is zero, or next to it."""
+    """The variables of which a change can shrink an entry to this share of itself, or less."""
     entries = np.asarray(leaf.entries, float)
     if len(leaf.scope) < 2 or entries.min() > negligible * entries.max():
         return ()
-    grades = (entries > 0).astype(np.int8) + (entries > negligible * entries.max())
-    return tuple(v for axis, v in enumerate(leaf.scope) if np.diff(grades, axis=axis).any())
+    extremes = ((entries.min(axis), entries.max(axis)) for axis in range(entries.ndim))
+    return tuple(
+        v for v, (low, high) in zip(leaf.scope, extremes) if ((low <= negligible * high) & (high > 0)).any()
+    )
 
 
 def _by_block(scope: Scope, block_of: dict[int, int]) -> dict[int, Scope]:

@@ -4,27 +4,23 @@ import math
 import numbers
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bncompile.approximate.barren import Split, split_barren, with_total
-from bncompile.approximate.budget import Budget, read_budget, read_count
+from bncompile.approximate.barren import split_barren
+from bncompile.approximate.budget import read_budget, read_count
 from bncompile.approximate.estimates import Columns, Diagnostics, Estimates, Summary, Task
 from bncompile.approximate.flat import starts_of
-from bncompile.approximate.minibuckets import narrow_order
-from bncompile.approximate.sampling.choosing import FIRST_TABLES, TRIAL_DRAWS
-from bncompile.approximate.sampling.drawing import draw
+from bncompile.approximate.possibility import refute
 from bncompile.approximate.sampling.gibbs import gibbs
-from bncompile.approximate.sampling.proposals import from_minibuckets
-from bncompile.approximate.sampling.randomness import Key, read_seed
+from bncompile.approximate.sampling.randomness import read_seed
 from bncompile.approximate.sampling.weighting import importance, likelihood_weighting, rejection
 from bncompile.approximate.variational.loopy import loopy
 from bncompile.approximate.variational.meanfield import mean_field
 from bncompile.errors import QueryError, TooComplex, Unreliable, listing, suggestion
-from bncompile.inference.queries import ask, naming_conflicts, read_variables, require_possible
+from bncompile.inference.queries import ask, naming_conflicts, read_variables
 from bncompile.model.evidence import Evidence
 from bncompile.model.network import Network
 from bncompile.model.results import lay_out
@@ -34,8 +30,6 @@ from bncompile.planning.problem import Problem
 from bncompile.planning.pruning import pose
 
 MOST_TABLE_ENTRIES = 2**24
-PROOF_SLOWNESS = 1000
-"""A proof that the evidence is impossible is given up as if its arithmetic were this much slower."""
 
 
 class Method(NamedTuple):
@@ -91,10 +85,10 @@ def estimate(
         try:
             summary = run(task)
         except (Unreliable, TooComplex):
-            _refute(task.split.observed)
+            refute(task.split.observed)
             raise
         if method == "loopy":  # Every other method has come across a possible world.
-            _refute(task.split.observed)
+            refute(task.split.observed)
     log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
     diagnostics: Diagnostics = {
         "method": method,
@@ -136,20 +130,6 @@ def _columns(problem: Problem, every: bool) -> Columns:
     """The targets, or every variable of the network. One with a single possible state needs no tally."""
     wanted = problem.numbers.values() if every else (v for target in problem.targets for v in target)
     return Columns(np.array([v for v in wanted if problem.sizes[v] > 1], np.int64), starts_of(problem.sizes))
-
-
-def _refute(observed: Problem) -> None:
-    """Raise `Contradiction` if no possible world turns up, and elimination can show that there is none."""
-    is_open = (
-        (leaf.entries.any(axis=-1) if leaf.child in leaf.scope else leaf.entries).all()
-        for leaf in observed.leaves
-    )
-    if all(is_open):
-        return
-    scout = from_minibuckets(Split(observed, []), narrow_order(observed), FIRST_TABLES, Budget(0))
-    if draw(scout, Key(0), 0, TRIAL_DRAWS).log_weights.max() == -math.inf:
-        with suppress(TooComplex):
-            require_possible(with_total(observed), PROOF_SLOWNESS)
 
 
 def _over_all_states(problem: Problem, starts: Array, summary: Summary) -> tuple[Array, Array | None]:

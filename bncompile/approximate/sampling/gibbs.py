@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncompile.approximate.blocks import MOST_ENTRIES, Blocks, build_blocks, partition, require_small
+from bncompile.approximate.barren import Split
+from bncompile.approximate.blocks import (
+    MOST_ENTRIES,
+    Blocks,
+    build_blocks,
+    partition,
+    require_small,
+    smallest_blocks,
+)
 from bncompile.approximate.budget import Budget
 from bncompile.approximate.estimates import Diagnostics, Summary, Task
 from bncompile.approximate.flat import locate
@@ -21,7 +29,6 @@ from bncompile.display.progress import progress
 from bncompile.errors import Unreliable
 from bncompile.model.rules import Array
 from bncompile.native import helper, kernel
-from bncompile.planning.problem import Problem
 
 CHAINS = 40
 LEAST_SWEEPS = 10
@@ -31,8 +38,8 @@ MOST_R_HAT = 1.2
 MOST_DISAGREEMENT = 6
 """With the pilot, in standard errors."""
 PILOT_DRAWS = 20_000
-NEAR_ZEROS = (1e-3, 1e-6)
-SMALL_BLOCK = 2**13
+NEAR_ZEROS = (0.02, 1e-3, 1e-6)
+SMALL_BLOCK = 2**12
 """Entries that are nearly zero slow a chain down, and tie their variables too if the blocks stay this small."""
 MOST_SWAYED_ENTRIES = 2**18
 """Of one block, worked out again in every sweep."""
@@ -48,8 +55,7 @@ class _Chain(NamedTuple):
 
 def gibbs(task: Task) -> Summary:
     """Run the chains. A short run of importance sampling starts them, checks them, and gives the log-evidence."""
-    problem = task.split.observed
-    blocks = _choose_blocks(problem)
+    blocks = _choose_blocks(task.split)
     pilot_budget = task.budget.share(0.2)._replace(most=PILOT_DRAWS)
     proposal = choose_proposal(task.split, pilot_budget).proposal
     pilot = weigh(task._replace(budget=pilot_budget), proposal)
@@ -87,8 +93,8 @@ def gibbs(task: Task) -> Summary:
     return Summary(values, stderr, proposal.log_bound + (pilot.log_mean if pilot.total else 0), diagnostics)
 
 
-def _choose_blocks(problem: Problem) -> Blocks:
-    needed = partition(problem)
+def _choose_blocks(split: Split) -> Blocks:
+    problem, needed = smallest_blocks(split, MOST_SWAYED_ENTRIES)
     require_small(problem, needed, needed.entries, MOST_ENTRIES, "Gibbs sampling")
     affordable = max([SMALL_BLOCK, *needed.entries])
     wider = (partition(problem, negligible) for negligible in NEAR_ZEROS)
