@@ -16,5 +16,7 @@ JOBS = (
     "lambdify",
     "emit",
     "bounds",
+    "derivatives",
+    "fit",
     "growth",
 )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
+from threadpoolctl import ThreadpoolController
 
 from bncompile.analysis.chain import Chain
 from bncompile.analysis.coordinates import Coordinates
@@ -21,6 +22,7 @@ Height = Callable[[Array], tuple[float, Array] | None]
 MARGIN = 1e-8
 """How far inside a condition to aim, once it has been broken, so as to end on its right side."""
 ROUNDS = 14
+_THREADS = ThreadpoolController()
 
 
 class Spot(NamedTuple):
@@ -62,7 +64,11 @@ def descend(
     for _ in range(ROUNDS):
         if lagrangian.begin(position) is None:
             break
-        minimize(lagrangian, position * scales, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+        # Its matrices are tiny, and on a busy machine waking BLAS's threads for them costs 30 times the search.
+        with _THREADS.limit(limits=1, user_api="blas"):
+            minimize(
+                lagrangian, position * scales, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+            )
         position = lagrangian.lowest[0]
         previous, error = error, lagrangian.update()
         if error <= MARGIN / 2 and not lagrangian.was_blocked:

@@ -51,6 +51,7 @@ def _exactly(row: Iterable[Expr]) -> Row:
 
 
 def _summing_to_one(row: Array) -> Row:
+    """The last entry takes up the rounding, as `rest` would, unless that would cost it its digits."""
     entries = [decimal(entry) for entry in row.tolist()]
-    entries[row.argmax()] += 1 - sum(entries)
+    entries[-1 if row[-1] > 1e-3 else row.argmax()] += 1 - sum(entries)
     return tuple(entries)

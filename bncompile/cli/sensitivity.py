@@ -81,7 +81,7 @@ def sensitivity(
         raise QueryError("--over follows one parameter, so it takes neither --free nor --top")
     network = options.read_network(net, const)
     asked = options.read_question(network, question, evidence, param)
-    arguments = (asked.net, read_event(network, asked), asked.evidence)
+    arguments = (asked.net, read_event(asked), asked.evidence)
     keywords: dict[str, Any] = {"do": asked.do, "params": asked.params, "memory": memory}
     if over:
         swept = bn.sweep(*arguments, over=over, **keywords)

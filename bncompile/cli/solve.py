@@ -51,7 +51,7 @@ def solve(
     limits = read_limits(at_least, at_most)
     network = options.read_network(net, const)
     asked = options.read_question(network, question, evidence, param)
-    event, names = read_event(network, asked), read_parameters(vary)
+    event, names = read_event(asked), read_parameters(vary)
     found = seek(asked.net, event, asked.evidence, limits, names, asked.do, asked.params, memory)
     if as_json:
         answer = {"met": found.is_met, "probability": found.probability, "params": found.values}

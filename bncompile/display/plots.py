@@ -89,7 +89,7 @@ def curve_figure(question: str, name: str, points: Sequence[Point], present: Poi
     axes.grid(color=TRACK)
     axes.set_xlabel(_wrapped(name, 70), parse_math=False)
     axes.set_ylabel(_wrapped(question, 44), parse_math=False)
-    axes.legend(frameon=False, fontsize=9)
+    axes.legend(fontsize=9)
     return figure
 
 
