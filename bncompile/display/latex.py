@@ -1,6 +1,8 @@
 """Users' names in LaTeX's math mode, where they must stay text."""
 
 import re
+from collections import Counter
+from collections.abc import Callable, Iterable
 
 from bncompile.display.tables import printable
 
@@ -27,3 +29,10 @@ def symbol(name: str) -> str:
     stem, index = parts[1], parts[2] or parts[3] or parts[4]
     stem = stem if len(stem) == 1 else f"{{\\{stem}}}" if stem in _GREEK else f"\\mathit{{{stem}}}"
     return f"{stem}_{{{index}}}" if index else stem
+
+
+def distinct(names: Iterable[str], typeset: Callable[[str], str] = symbol) -> dict[str, str]:
+    """Each name typeset. Those that would then look alike, as X1 and X_1 do, stay as written."""
+    symbols = {name: typeset(name) for name in names}
+    uses = Counter(symbols.values())
+    return {name: shown if uses[shown] == 1 else text(name) for name, shown in symbols.items()}

@@ -10,7 +10,7 @@ import numpy as np
 
 from bncompile.backends.formula.deriving import derive, indicator_name
 from bncompile.backends.formula.parts import count_operations, name_parts
-from bncompile.backends.formula.printing import LATEX, TEXT, Printer, Style
+from bncompile.backends.formula.printing import TEXT, Printer, Style, latex_among
 from bncompile.backends.formula.terms import Term
 from bncompile.errors import QueryError, listing
 from bncompile.inference.headings import Event, given_events, heading
@@ -150,7 +150,7 @@ class Formula:
 
     def latex(self, state: object = None, *, whole: bool = True) -> str:
         """The same for LaTeX's math mode, with amsmath."""
-        results, parts, more = self._equations(state, LATEX, whole)
+        results, parts, more = self._equations(state, latex_among(self._taken), whole)
         if len(results) == 1 and not parts:
             return " = ".join(results[0])
         lines = [f"{left} &= {right}" for left, right in results + parts]
@@ -166,13 +166,8 @@ class Formula:
 
     def _shown(self, state: object) -> list[int]:
         if state is not None:
-            return [
-                int(
-                    np.ravel_multi_index(
-                        state_position(self._axes, state), [len(a.states) for a in self._axes]
-                    )
-                )
-            ]
+            shape = [len(axis.states) for axis in self._axes]
+            return [int(np.ravel_multi_index(state_position(self._axes, state), shape))]
         if len(self._labels) == 2:
             return [true_state(self._axes[0].states) or 0]
         return list(range(len(self._labels)))
@@ -190,4 +185,4 @@ class Formula:
 
     def _heading(self, position: int, style: Style) -> str:
         asked = [Event(axis.name, (label,)) for axis, label in zip(self._axes, self._labels[position])]
-        return heading(asked, self._given, style is LATEX)
+        return heading(asked, self._given, style is not TEXT)

@@ -36,19 +36,19 @@ def given_events(question: Question, do: Evidence | None) -> list[Event]:
 
 def heading(asked: Sequence[Event], given: Sequence[Event], in_latex: bool) -> str:
     """As text or as LaTeX. A long list of findings is cut short."""
-    shown = [_event(event, in_latex) for event in given[:MOST_SHOWN]]
+    variables = [event.name for event in [*asked, *given[:MOST_SHOWN]]]
+    names = latex.distinct(variables) if in_latex else {name: printable(name) for name in variables}
+    shown = [_event(event, names[event.name], in_latex) for event in given[:MOST_SHOWN]]
     if len(given) > MOST_SHOWN:
         shown.append(r"\ldots" if in_latex else "…")
     bar = (r" \mid " if in_latex else " | ") * bool(given)
-    return f"P({', '.join(_event(event, in_latex) for event in asked)}{bar}{', '.join(shown)})"
+    left = [_event(event, names[event.name], in_latex) for event in asked]
+    return f"P({', '.join(left)}{bar}{', '.join(shown)})"
 
 
-def _event(event: Event, in_latex: bool) -> str:
+def _event(event: Event, name: str, in_latex: bool) -> str:
     word = latex.text if in_latex else printable
-    name, labels = (
-        (latex.symbol if in_latex else printable)(event.name),
-        [word(label) for label in event.labels],
-    )
+    labels = [word(label) for label in event.labels]
     if event.kind == "soft":
         return f"{word('soft')}({name})"
     if len(labels) > 1:

@@ -288,3 +288,8 @@ def test_all_of_hailfinder(corpus):
     np.testing.assert_allclose(
         np.array(list(values.values())[-3:], float), bn.query(net, "R5Fcst").values, 1e-10
     )
+
+
+def test_names_that_would_be_typeset_alike_stay_as_written():
+    net = bn.parse("param q1 = 0.1, q_1 = 0.2, q2 = 0.3\nA ~ q1\nB ~ q_1\nC ~ q2\nX = A and B and C")
+    assert bn.symbolic(net, "X").latex() == r"P(X{=}\text{true}) = \text{q1} \, \text{q}\_\text{1} \, q_{2}"

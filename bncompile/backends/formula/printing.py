@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -80,6 +80,12 @@ LATEX = Style(
     {"exp": "e^{{{}}}", "log": r"\ln\left({}\right)", "sqrt": r"\sqrt{{{}}}"},
     stacks=True,
 )
+
+
+def latex_among(names: Iterable[str]) -> Style:
+    """The LaTeX style in which no two of these names look alike."""
+    symbols = latex.distinct(names, _latex_name)
+    return LATEX._replace(name=lambda name: symbols.get(name) or _latex_name(name))
 
 
 def as_decimal(value: Fraction) -> Decimal | None:

@@ -1,7 +1,6 @@
 """How variables, findings and factors are written, in text and in LaTeX at once."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -36,10 +35,8 @@ def spell(name: str) -> str:
 
 
 def name_variables(names: Iterable[str]) -> dict[str, Phrase]:
-    """A phrase for each variable. Those that would be typeset alike, as X1 and X_1 are, stay as written."""
-    symbols = {name: latex.symbol(name) for name in names}
-    uses = Counter(symbols.values())
-    return {name: Phrase(spell(name), s if uses[s] == 1 else latex.text(name)) for name, s in symbols.items()}
+    """A phrase for each variable."""
+    return {name: Phrase(spell(name), symbol) for name, symbol in latex.distinct(names).items()}
 
 
 def finding(variable: Phrase, states: Iterable[str]) -> Phrase:

@@ -1,0 +1,81 @@
+"""What a compiled function takes, what it refuses, and that one call leaves nothing behind for the next."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import bncompile as bn
+
+TEST = """param ill = 0.01 in [0, 0.5], hit = 0.9, false_alarm = 0.05
+Ill ~ ill
+Test | Ill { true -> hit; false -> false_alarm }
+Fever | Ill { true -> 0.7; false -> 0.1 }"""
+
+
+def by_hand(ill=0.01, hit=0.9, false_alarm=0.05):
+    return ill * hit / (ill * hit + (1 - ill) * false_alarm)
+
+
+@pytest.fixture(scope="module")
+def f():
+    return bn.compile(bn.parse(TEST), "Ill", ["Test"], free=["ill", "hit"])
+
+
+@pytest.mark.parametrize("ill", [0.25, np.float64(0.25), np.float32(0.25), Fraction(1, 4)])
+def test_parameters_hold_for_one_call(f, ill):
+    for params in ({"ill": ill}, None, {"hit": 0.5}, {}, {"hit": 1, "ill": ill}):
+        assert f({"Test": True}, params)["Ill"][True] == pytest.approx(by_hand(**params or {}), rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"ill": 0.6}, r"ill = 0.6 is outside its range \[0, 0.5\]"),
+        ({"hit": 1.5}, "in a row of Test, with hit = 1.5"),
+        ({"hit": float("nan")}, "must be a finite number"),
+        ({"hit": "0.5"}, "must be a finite number"),
+        ({"hit": True}, "must be a finite number"),
+        ({"false_alarm": 0.1}, "was fixed when compiling"),
+        ({"hti": 0.5}, "unknown parameter 'hti'.*hit"),
+        ([0.1, 0.2], "params must be a dict"),
+    ],
+)
+def test_bad_parameters_are_named_and_spoil_no_later_call(f, params, message):
+    with pytest.raises(bn.QueryError, match=message):
+        f({"Test": True}, params)
+    assert f({"Test": True}, {"ill": 0.2})["Ill"][True] == pytest.approx(by_hand(ill=0.2))
+
+
+def test_only_inputs_may_be_observed(f):
+    with pytest.raises(bn.QueryError, match="Fever is not an input of this function; its inputs are Test"):
+        f({"Fever": True})
+
+
+def test_a_kept_answer_cannot_be_overwritten(f):
+    for _ in range(3):
+        answer = f({"Test": "true"})
+        assert answer.array[0] == pytest.approx(by_hand())
+        answer.array[:] = 7
+
+
+def test_a_parameter_with_no_value_must_be_given():
+    f = bn.compile(bn.parse("param q\nX ~ q"), free="q")
+    with pytest.raises(bn.QueryError, match="need a value: q"):
+        f()
+    with pytest.raises(bn.QueryError, match="need a value: q"):
+        f({}, {})
+    assert f(params={"q": 0.25})["X"][True] == 0.25
+
+
+def test_parameters_that_make_the_evidence_impossible():
+    with pytest.raises(bn.ImpossibleEvidence):
+        bn.compile(bn.parse(TEST), "Ill", free=["hit", "false_alarm"])(
+            {"Test": True}, {"hit": 0.0, "false_alarm": 0.0}
+        )
+
+
+def test_targets_are_no_inputs_by_default():
+    net = bn.parse(TEST)
+    assert bn.compile(net, "Ill").inputs == ("Test", "Fever")
+    assert bn.compile(net).inputs == bn.compile(net).targets == net.variables
