@@ -1,6 +1,8 @@
 """Scoring a table: from its columns of labels, through a compiled function, to columns of posteriors."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
@@ -18,6 +20,8 @@ from bncompile.model.valuation import Params
 from bncompile.planning.pruning import Question
 
 T = TypeVar("T")
+THREADED_ROWS = 2**19
+"""From here on, reading several columns at once repays the starting of threads."""
 
 
 def score(question: Question, function: Function, table: Any, params: Params | None, log_scale: float) -> Any:
@@ -40,7 +44,7 @@ def score(question: Question, function: Function, table: Any, params: Params | N
         raise QueryError(
             f"parameter {both[0]} is ambiguous: its column is also an input, or is also in params"
         )
-    evidence = {name: _coded(frame, column, net.nodes[name]) for name, column in inputs.items()}
+    evidence = dict(zip(inputs, _all_coded(frame, inputs.values(), map(net.nodes.__getitem__, inputs))))
     varying = {
         name: _numbers(frame, column, valuation.values.get(name)) for name, column in parameters.items()
     }
@@ -60,6 +64,13 @@ def posterior_columns(question: Question) -> list[str]:
     """The name of the column for each state of each target."""
     nodes = question.valuation.net.nodes
     return [f"P({name}={state})" for (name,) in question.targets for state in nodes[name].states]
+
+
+def _all_coded(frame: Frame, columns: Iterable[int], nodes: Iterable[Node]) -> list[Coded]:
+    if frame.rows < THREADED_ROWS:
+        return list(map(partial(_coded, frame), columns, nodes))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(partial(_coded, frame), columns, nodes))
 
 
 def _coded(frame: Frame, column: int, node: Node) -> Coded:

@@ -1,16 +1,16 @@
 """Scoring a Dask DataFrame: lazily, one partition at a time."""
 
-import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 from uuid import uuid4
 
+from bncompile.inference.coding import is_from
 from bncompile.inference.frames import Frame, frame_of
 
 
 def is_partitioned(table: object) -> bool:
     """Whether this is a Dask DataFrame."""
-    return isinstance(table, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
+    return is_from("dask.dataframe", ["DataFrame"], table)
 
 
 def map_lazily(score: Callable[[Any], Any], table: Any, used: list[int]) -> Any:

@@ -41,6 +41,11 @@ class Ran(NamedTuple):
         return [float(cell) if cell else None for cell in self.column(name)]
 
 
+@pytest.fixture(scope="session")
+def insurance():
+    return INSURANCE
+
+
 @pytest.fixture
 def network(tmp_path, monkeypatch):
     """Its path, in the working folder."""

@@ -9,32 +9,154 @@ import pytest
 import bncompile as bn
 
 CLAIM = {"None": 0.1, "NA": 0.3, None: 0.32, "très bien": 0.7, " n/a": 0.32, "NONE ": 0.1}
-KINDS = [
-    dict,
-    pd.DataFrame,
-    pl.DataFrame,
-    pa.table,
-    lambda columns: pl.DataFrame(columns).cast(pl.Categorical),
-]
+GEAR = {2: 0.5, 0: 0.3, 1: 0.15, None: 1}
+SIZES = [1, 100, 2000]
+"""Repeats of a few labels: enough for each route."""
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("repeats", [1, 100, 5000])
-def test_labels_that_first_appear_late(network, kind, repeats):
-    f = bn.compile(bn.load(network), "Claim")
+def in_chunks(cells, encode=lambda chunk: chunk):
+    """Each chunk has a dictionary of its own, and starts within its buffer."""
+    halves = cells[: len(cells) // 2], cells[len(cells) // 2 :]
+    return pa.chunked_array([encode(pa.array([None, *half], pa.string())).slice(1) for half in halves])
+
+
+def masked(cells, hidden):
+    return np.ma.array([hidden if cell is None else cell for cell in cells], mask=[c is None for c in cells])
+
+
+ANY = {
+    "list": (dict, list),
+    "tuple": (dict, tuple),
+    "objects": (dict, lambda cells: np.array(cells, object).repeat(2)[::2]),
+    "pandas": (pd.DataFrame, pd.Series),
+    "pandas objects": (pd.DataFrame, lambda cells: pd.Series(cells, dtype=object)),
+    "pandas nullable": (pd.DataFrame, pd.array),
+    "pandas categorical": (pd.DataFrame, pd.Categorical),
+    "pandas on arrow": (pd.DataFrame, lambda cells: pd.arrays.ArrowExtensionArray(pa.array(cells))),
+    "polars": (pl.DataFrame, pl.Series),
+    "arrow": (pa.table, pa.array),
+    "arrow dictionary": (pa.record_batch, lambda cells: pa.array(cells).dictionary_encode()),
+    "dict of pandas": (dict, lambda cells: pd.Series(cells, dtype="category")),
+    "dict of polars": (dict, pl.Series),
+    "dict of arrow": (dict, pa.array),
+}
+TEXT = ANY | {
+    "new objects": (dict, lambda cells: [cell and cell.encode().decode() for cell in cells]),
+    "numpy": (dict, lambda cells: np.array([cell or "" for cell in cells])),
+    "numpy of any length": (dict, lambda cells: np.array([cell or "" for cell in cells], "T")),
+    "masked": (dict, lambda cells: masked(cells, "1")),
+    "pandas python": (pd.DataFrame, lambda cells: pd.array(cells, "string[python]")),
+    "polars categorical": (pl.DataFrame, lambda cells: pl.Series(cells, dtype=pl.Categorical)),
+    "polars enum": (pl.DataFrame, lambda c: pl.Series(c, dtype=pl.Enum([*sorted({*c} - {None}), "unused"]))),
+    "arrow chunks": (pa.table, in_chunks),
+    "arrow dictionaries": (pa.table, lambda cells: in_chunks(cells, pa.Array.dictionary_encode)),
+    "arrow from polars": (pa.table, lambda cells: pl.Series(cells, dtype=pl.Categorical).to_arrow()),
+    "arrow views": (pa.table, lambda cells: pa.array(cells, pa.string_view())),
+}
+NUMBERS = ANY | {"masked": (dict, lambda cells: masked(cells, cells[0]))}
+
+
+@pytest.fixture(scope="module")
+def net(insurance):
+    return bn.parse(insurance)
+
+
+@pytest.fixture(scope="module")
+def f(net):
+    return bn.compile(net, "Claim", free="sure")
+
+
+def table_of(kind, **columns):
+    table, column = kind
+    return table({name: column(cells) for name, cells in columns.items()})
+
+
+@pytest.mark.parametrize("kind", TEXT)
+@pytest.mark.parametrize("repeats", SIZES)
+def test_labels_that_first_appear_late(f, kind, repeats):
     labels = ["None", "NA", None] * repeats + list(CLAIM)
-    for column in (labels, labels[:-3]):
-        got = np.asarray(f.batch(kind({"Cover": column}))["P(Claim=true)"])
-        np.testing.assert_allclose(got, [CLAIM[label] for label in column])
+    for column in (labels, labels[:-3], labels[::-1], [None] * 250 + labels, labels[1::3]):
+        table = table_of(TEXT[kind], Cover=column)
+        scored = f.batch(table)
+        assert type(scored) is type(table)
+        np.testing.assert_allclose(np.asarray(scored["P(Claim=true)"]), [CLAIM[label] for label in column])
     with pytest.raises(bn.QueryError, match=f"row {len(labels)}, column 'Cover'"):
-        f.batch(kind({"Cover": [*labels, "what"]}))
+        f.batch(table_of(TEXT[kind], Cover=[*labels, "what"]))
 
 
-@pytest.mark.parametrize("kind", KINDS[:4])
-def test_numbers_as_text(network, kind):
-    f = bn.compile(bn.load(network), "Letter", free="sure")
-    got = f.batch(kind({"sure": ["0.5", " 0,25", "NA", None]}))["P(Letter=true)"]
-    np.testing.assert_allclose(np.asarray(got), 0.32 * np.array([0.5, 0.25, 0.8, 0.8]))
+@pytest.mark.parametrize("kind", NUMBERS)
+@pytest.mark.parametrize("repeats", SIZES)
+def test_numbers_and_booleans_are_labels(f, kind, repeats):
+    gears, letters = [2, 0] * repeats + [1, None], [True, None] * repeats + [False, None]
+    chances = [GEAR[gear] * {True: 0.256, False: 0.744, None: 1}[x] for gear, x in zip(gears, letters)]
+    scored = f.batch(table_of(NUMBERS[kind], Gear=gears, Letter=letters))
+    np.testing.assert_allclose(np.exp(np.asarray(scored["log_evidence"])), chances)
+
+
+@pytest.mark.parametrize("kind", TEXT)
+def test_many_labels(kind):
+    states = [f"s{number}" for number in range(300)]
+    chances = np.arange(1, 301) / (150 * 301)
+    f = bn.compile(bn.Network.from_tables({"A": states}, tables={"A": chances}), [])
+    picked = np.random.default_rng(0).integers(300, size=4000)
+    scored = f.batch(table_of(TEXT[kind], A=[states[0]] * 200 + [states[state] for state in picked]))
+    np.testing.assert_allclose(np.exp(np.asarray(scored["log_evidence"]))[200:], chances[picked])
+
+
+def test_strings_of_numpy_whose_hashes_collide(f, monkeypatch):
+    monkeypatch.setattr("bncompile.inference.coding.MIXER", 0)
+    scored = f.batch({"Cover": np.array(["None", "NA"] * 200)})
+    np.testing.assert_allclose(scored["P(Claim=true)"], [0.1, 0.3] * 200)
+
+
+def test_columns_read_in_threads(f, monkeypatch):
+    monkeypatch.setattr("bncompile.inference.batches.THREADED_ROWS", 1)
+    scored = f.batch({"Gear": [1, 2], "Cover": ["NA", "None"]})
+    np.testing.assert_allclose(np.exp(scored["log_evidence"]), [0.15 * 0.2, 0.5 * 0.5])
+
+
+@pytest.mark.parametrize(
+    "kinds, cells", [(TEXT, ["0.5", " 0,25", "NA", None]), (NUMBERS, [0.5, 0.25, None, None])]
+)
+def test_a_column_of_parameters(f, kinds, cells):
+    for kind in kinds.values():
+        scored = f.batch(table_of(kind, sure=cells, Letter=["true"] * 4))
+        np.testing.assert_allclose(np.exp(np.asarray(scored["log_evidence"])), [0.16, 0.08, 0.256, 0.256])
+
+
+@pytest.mark.parametrize("kind", TEXT)
+def test_impossible_rows_are_null_and_no_rows_are_no_mistake(net, kind):
+    f = bn.compile(net, "Cover")
+    table = table_of(TEXT[kind], Claim=["false", "true"], Letter=["true", "true"])
+    scored = f.batch(table)
+    assert (
+        pa.table(pd.DataFrame(scored) if isinstance(scored, dict) else scored)["P(Cover=NA)"].null_count == 1
+    )
+    assert np.asarray(scored["log_evidence"])[0] == -np.inf
+    empty = {name: cells[:0] for name, cells in table.items()} if isinstance(table, dict) else table[:0]
+    assert len(f.batch(empty)["log_evidence"]) == 0
+
+
+def test_results_share_nothing_and_keep_the_index(f):
+    table = pd.DataFrame({"Cover": ["NA", None]}, index=["x", "y"])
+    f.batch(table).columns.name = "changed"
+    scored = f.batch(table)
+    assert (scored.columns.name, list(scored.index)) == (None, ["x", "y"])
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"Cover": ["NA"], "Gear": [1, 2]}, "equally long"),
+        ({"Cover": "NA"}, "must be flat"),
+        ({"Cover": np.array([["NA"]])}, "must be flat"),
+        ({"Cover": [["NA"]]}, "holds a list"),
+        ([{"Cover": "NA"}], "not a list"),
+    ],
+)
+def test_what_is_no_table(f, table, message):
+    with pytest.raises(bn.QueryError, match=message):
+        f.batch(table)
 
 
 def test_a_marker_that_could_be_either_of_two_states_is_refused():
