@@ -4,6 +4,7 @@ import csv
 import datetime
 import gzip
 import io
+import re
 import zipfile
 from pathlib import Path
 from unicodedata import normalize
@@ -25,13 +26,15 @@ EVIDENCE = [0.5 * 0.92 * 0.15, 0.2 * 0.24 * 0.3, 0.744 * 0.05, 0.3 * 0.5]
 SEMICOLONS = CLEAN.replace(",", ";")
 
 
-def workbook(**tabs):
+def workbook(merged=(), **tabs):
     book, file = openpyxl.Workbook(), io.BytesIO()
     book.remove(book.active)
     for title, rows in tabs.items():
         tab = book.create_sheet(title)
         for row in rows:
             tab.append(row)
+        for cells in merged:
+            tab.merge_cells(cells)
     book.save(file)
     return file.getvalue()
 
@@ -152,6 +155,23 @@ def test_workbook_cells_keep_their_digits_and_sheet_chooses(score):
     assert "no worksheet 'C'" in score(book, "--sheet", "C").err
 
 
+def test_a_merged_cell_holds_for_all_its_rows(score):
+    rows = [["Claims"], ["id", "Cover"], [1, "NA"], [2], [3], [4], [5, "None"], [6]]
+    assert score(workbook(["A1:B1", "B3:B5", "B7:B8"], A=rows)).numbers() == approx(
+        [0.3] * 3 + [0.32, 0.1, 0.1]
+    )
+
+
+@pytest.mark.parametrize(("value", "claim"), [("NA", 0.3), ("", 0.32)])
+def test_a_formula_counts_as_its_saved_value(score, value, claim):
+    saved, book = io.BytesIO(), zipfile.ZipFile(io.BytesIO(workbook(A=[["id", "Cover"], [1, "=Z1"]])))
+    with zipfile.ZipFile(saved, "w") as archive:
+        for part in book.namelist():
+            cell = f'<c r="B2" t="str"><f>Z1</f><v>{value}</v></c>'
+            archive.writestr(part, re.sub('<c r="B2".*?</c>', cell, book.read(part).decode()))
+    assert score(saved.getvalue()).numbers() == approx([claim])
+
+
 def test_parquet_keeps_its_types(score):
     columns = TYPED | {"tags": [[1], [], None, [2, 3]]}
     assert score(parquet(columns), "-o", "out.parquet").status == 0
@@ -180,6 +200,7 @@ DAMAGED = {
     "gzipped file is cut off": lambda: gzip.compress(CLEAN.encode())[:-12],
     "cannot read the Parquet file": lambda: parquet(TYPED)[:-20],
     "the file is damaged": lambda: workbook(A=CELLS)[:-50],
+    "formula in cell B2 has no value": lambda: workbook(A=[["id", "Cover"], [1, "=Z1"], [2, "NA"]]),
     "old .xls": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1",
     "row 2: the row is past the limit": lambda: endless(b"id,Cover\n", b"x"),
     "row 1: the row is past the limit": lambda: endless(b"", b"x"),

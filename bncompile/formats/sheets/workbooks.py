@@ -12,6 +12,7 @@ from bncompile.errors import Error, ModelError, QueryError, listing, suggestion
 from bncompile.formats.limits import MOST_GROWTH, MOST_TITLE_ROWS, SAFE_BYTES
 from bncompile.formats.sheets import require
 from bncompile.formats.sheets.headers import ROWS_BELOW, Candidate, find_header
+from bncompile.formats.sheets.markup import merged_downward
 from bncompile.formats.sheets.sheet import Remarks, Sheet, gather, text_schema
 from bncompile.model.network import Network
 
@@ -49,7 +50,10 @@ def read_workbook(name: str, file: IO[bytes], net: Network, worksheet: str | Non
         remarks.general.append(f"the header is in row {number}; what is above it was left out")
     width = max(map(len, [header.cells, *header.below]))
     names = _padded(list(header.cells), width)
-    rows = _up_to_last_filled(islice(enumerate(_rows(name, tabs[title]), 1), number, None), width)
+    with _reading(name), tabs[title]._get_source() as xml:
+        spans = merged_downward(name, xml)
+    below = islice(enumerate(_rows(name, tabs[title]), 1), number, None)
+    rows = _up_to_last_filled(_unmerged(below, spans), width)
     return Sheet(name, names, gather(name, rows, text_schema(names), remarks), sizes[title], remarks)
 
 
@@ -70,6 +74,20 @@ def _rows(name: str, tab: Any) -> Iterator[list[str]]:
             while row and not row[-1]:
                 row.pop()
             yield row
+
+
+def _unmerged(
+    rows: Iterator[tuple[int, list[str]]], spans: dict[int, dict[int, int]]
+) -> Iterator[tuple[int, list[str]]]:
+    """A cell that spans rows holds for each of them."""
+    spanning: list[tuple[int, int, str]] = []
+    for number, row in rows:
+        spanning = [span for span in spanning if span[0] >= number]
+        for _, column, text in spanning:
+            row = _padded(row, column + 1)
+            row[column] = text
+        spanning += [(last, at, row[at]) for at, last in spans.get(number, {}).items() if at < len(row)]
+        yield number, row
 
 
 def _up_to_last_filled(rows: Iterator[tuple[int, list[str]]], width: int) -> Iterator[tuple[int, list[str]]]:
