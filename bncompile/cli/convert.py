@@ -19,10 +19,8 @@ def convert(
     net: options.NetFile, output: Output, param: options.ParamTexts = None, const: options.ConstTexts = None
 ) -> None:
     """Write a network in another format, with every digit. What the format cannot hold is named, or refused."""
-    from bncompile.formats.output import check_not_input
     from bncompile.model.valuation import Valuation
 
-    check_not_input(output, net)
     network = options.read_network(net, const)
     if param:
         values = Valuation(network, options.read_numbers(param, "--param")).values

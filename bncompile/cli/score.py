@@ -74,11 +74,9 @@ def score(
 ) -> None:
     """Add the posteriors, the likeliest state and the log-evidence to each row of a table."""
     from bncompile.formats.evidence import read_evidence
-    from bncompile.formats.output import check_not_input
     from bncompile.formats.sheets.writing import sheet_kind
 
     sheet_kind(None if rows.is_dir() and not kind else output, kind)
-    check_not_input(output, rows, net, evidence)
     if decimal not in (None, ".", ","):
         raise QueryError(f"--decimal takes . or , and not {decimal!r}")
     if scheduler and not rows.is_dir():

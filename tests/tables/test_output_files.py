@@ -86,6 +86,18 @@ def test_nor_may_the_shell_make_it_so(network):
     assert Path("rows.csv").read_bytes() == ROWS
 
 
+@pytest.mark.parametrize("victim", ["net.bn", "known.json"])
+@pytest.mark.parametrize(
+    "command",
+    ["emit net.bn --lang c -o", "draw net.bn -o", "bounds net.bn P(Claim) --plot", "sample net.bn -o"],
+)
+def test_no_command_writes_over_what_it_reads(run, command, victim):
+    Path("known.json").write_text("{}")
+    before = Path(victim).read_bytes()
+    assert "may not be the input" in run(*command.split(), victim, "--evidence", "known.json").err
+    assert Path(victim).read_bytes() == before
+
+
 def test_convert(run):
     assert run("convert", "net.bn", "copy.bn.gz").status == 0
     assert bn.load("copy.bn.gz") == bn.load("net.bn")
