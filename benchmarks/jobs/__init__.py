@@ -7,6 +7,7 @@ JOBS = (
     "one",
     "all",
     "batch",
+    "tables",
     "compile",
     "operations",
     "query",
