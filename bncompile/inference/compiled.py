@@ -75,8 +75,9 @@ class Compiled:
         self._layout = lay_out(nodes[name] for (name,) in question.targets)
         self._columns = function.engine.columns
         self._log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
-        self._code_of = Codes(self._inputs, function.prelude.inputs).__getitem__
-        self._quick = QuickPath(function)
+        self._codes = Codes(self._inputs, function.prelude.inputs)
+        self._code_of = self._codes.__getitem__
+        self._quick = QuickPath(function, self._codes)
         self._table: dict[bytes, tuple[Array, float]] = {}
         self._table_rows = table_rows(function)
 
@@ -102,22 +103,20 @@ class Compiled:
 
     def __call__(self, evidence: Evidence | None = None, params: Params | None = None) -> Posteriors:
         """The targets' posteriors, given findings about any of the inputs and values of any free parameters."""
+        if params is not None:
+            return self._answer_open(evidence, params)
         try:
-            findings = b"".join(map(self._code_of, evidence.items()))  # type: ignore[union-attr]
-        except (TypeError, AttributeError, QueryError):
-            return self({}, params) if evidence is None else self._answer(evidence, params)
-        if params is None and findings in self._table:
+            findings = b"".join(map(self._code_of, self._codes.keys_of(evidence)))
+        except (TypeError, QueryError):
+            return self({}) if evidence is None else self._answer_open(evidence, {})
+        if findings in self._table:
             array, log_evidence = self._table[findings]
             return Posteriors(self._layout, array.copy(), log_evidence)
         array = np.empty(self._columns)
-        quick = self._quick
-        log_evidence = (
-            quick.answer(findings, array) if params is None else quick.answer_at(params, findings, array)
-        )
+        log_evidence = self._quick.answer(findings, array) + self._log_scale
         if log_evidence != log_evidence:
-            return self._answer(evidence, params)
-        log_evidence += self._log_scale
-        if params is None and len(self._table) < self._table_rows:
+            return self._answer(evidence, None)
+        if len(self._table) < self._table_rows:
             self._table[findings] = array.copy(), log_evidence
         return Posteriors(self._layout, array, log_evidence)
 
@@ -143,6 +142,13 @@ class Compiled:
         from bncompile.inference.emitting import emit
 
         return emit(self, lang, name)
+
+    def _answer_open(self, evidence: Evidence | None, params: Params) -> Posteriors:
+        array = np.empty(self._columns)
+        log_evidence = self._quick.answer_open({} if evidence is None else evidence, params, array)
+        if math.isnan(log_evidence):
+            return self._answer(evidence, params)
+        return Posteriors(self._layout, array, log_evidence + self._log_scale)
 
     def _answer(self, evidence: Evidence | None, params: Params | None) -> Posteriors:
         valuation, function = self.question.valuation, self.function

@@ -1,4 +1,4 @@
-"""The quick path of a compiled function, for hard evidence. Python's overhead is most of such a call.
+"""The quick path of a compiled function. Python's overhead is most of a small call.
 
 It raises no error of its own: it gives NaN, and the general path then answers, or says what is wrong.
 """
@@ -6,11 +6,12 @@ It raises no error of its own: it gives NaN, and the general path then answers, 
 import math
 import struct
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from bncompile.backends import kernels
+from bncompile.backends.engines import Quick
 from bncompile.backends.function import Function, InvalidParameters
 from bncompile.errors import QueryError
 from bncompile.model.labels import find_state, is_missing
@@ -28,63 +29,86 @@ def table_rows(function: Function) -> int:
     return patterns if patterns * (function.engine.columns + ROW_OVERHEAD) <= MOST_TABULATED else 0
 
 
-class Codes(dict[tuple[str, object], bytes]):
-    """(variable, label) → the finding as the kernel takes it, worked out when first seen."""
+class Codes(dict[tuple[Any, ...], bytes]):
+    """The key of a finding → the finding as the kernel takes it, worked out when first seen.
 
+    True, 1 and 1.0 are one key to a dict, but not one label. So a key is (variable, label) while all labels are
+    texts, and has the label's type as well from the first that is not.
+    """
+
+    __slots__ = ("inputs", "keys_of", "leaves")
     MOST = 100_000
 
     def __init__(self, inputs: Mapping[str, Node], leaves: Mapping[str, range]) -> None:
         self.inputs, self.leaves = inputs, leaves
-        self.by_type: dict[tuple[str, object, type], bytes] = {}
+        self.keys_of: Callable[[Any], Iterable[tuple[Any, ...]]] = dict.items
 
-    def __missing__(self, item: tuple[str, object]) -> bytes:
-        name, label = item
-        # True, 1 and 1.0 are one key to a dict, but not one label.
-        code = self.by_type.get((name, label, type(label)))
-        if code is None:
-            if name not in self.inputs:
-                raise QueryError
-            if is_missing(label) and label is not None:
-                return b""
-            span = self.leaves[name]
-            code = b""
-            if label is not None:
-                state = span[find_state(self.inputs[name], label)]
-                code = struct.pack(kernels.FINDING, span.start, span.stop, state)
-            if isinstance(label, str | None) and len(self) < self.MOST:
-                self[item] = code
-            elif len(self.by_type) < self.MOST:
-                self.by_type[name, label, type(label)] = code
+    def __missing__(self, key: tuple[Any, ...]) -> bytes:
+        name, label, *kind = key
+        if name not in self.inputs:
+            raise QueryError
+        code, span = b"", self.leaves[name]
+        if not is_missing(label):
+            code = struct.pack(
+                kernels.FINDING, span.start, span.stop, span[find_state(self.inputs[name], label)]
+            )
+        elif label is not None:
+            return code  # No NaN equals another, so there is no use in keeping it.
+        if not kind and not isinstance(label, str | None):
+            self.keys_of = _typed_keys
+        elif len(self) < self.MOST:
+            self[key] = code
         return code
 
 
+def _typed_keys(evidence: Any) -> Iterable[tuple[Any, ...]]:
+    return zip(evidence, dict.values(evidence), map(type, dict.values(evidence)))
+
+
 class QuickPath(threading.local):
-    """Takes coded findings, fills an array with the posteriors, and returns the log-evidence.
+    """Fills an array with the posteriors, and returns the log-evidence. Each thread has slots of its own."""
 
-    It works in slots of its own, so each thread has one.
-    """
-
-    def __init__(self, function: Function) -> None:
-        self.prelude, self.engine = function.prelude, function.engine
-        self.answer = lambda findings, out: math.nan
+    def __init__(self, function: Function, codes: Codes) -> None:
+        self.function, self.codes = function, codes
+        self.answer: Quick = lambda findings, out: math.nan
+        """For coded findings, with the parameters at their own values."""
         with suppress(InvalidParameters):
-            self.answer = self.engine.quick_path(function.leaves({}))[0]
-        self.leaves: Array | None = None
+            self.answer = function.engine.quick_path(function.leaves({}))[0]
+        self._open: tuple[Quick, Array] | None = None
 
-    def answer_at(self, params: Any, findings: bytes, out: Array) -> float:
-        """The same, at these values of the free parameters."""
-        if self.leaves is None:
-            self._answer_open, self.leaves = self.engine.quick_path(self.prelude.initial)
-        leaves, places = self.leaves, self.prelude.parameters
-        if type(params) is not dict:
+    def answer_open(self, evidence: Any, params: Any, out: Array) -> float:
+        """For a dict of findings, hard or soft, and a dict of floats for free parameters."""
+        prelude = self.function.prelude
+        answer, leaves = self._open = self._open or self.function.engine.quick_path(prelude.initial)
+        leaves[:] = prelude.initial
+        findings, log_scale, codes = [], 0.0, self.codes
+        try:
+            for name, value in dict.items(params):
+                leaves[prelude.parameters[name]] = _plain(value)
+            for name, given in dict.items(evidence):
+                if type(given) is dict:
+                    log_scale += _weigh(leaves, prelude.inputs[name], codes.inputs[name].states, given)
+                else:
+                    findings.append(codes[name, given, type(given)])
+        except (ArithmeticError, KeyError, TypeError, ValueError, QueryError):
             return math.nan
-        leaves[:] = self.prelude.initial
-        for name, value in params.items():
-            if name not in places or not isinstance(value, float) or not math.isfinite(value):
-                return math.nan
-            leaves[places[name]] = value
-        return (
-            self._answer_open(findings, out)
-            if kernels.prepare(self.prelude.instructions, leaves)
-            else math.nan
-        )
+        if len(prelude.instructions) and not kernels.prepare(prelude.instructions, leaves):
+            return math.nan
+        return answer(b"".join(findings), out) + log_scale
+
+
+def _plain(value: object) -> float:
+    if (isinstance(value, float) or type(value) is int) and math.isfinite(value):
+        return value
+    raise TypeError
+
+
+def _weigh(leaves: Array, span: range, states: tuple[str, ...], likelihoods: dict[str, float]) -> float:
+    """Set an input's leaves to its likelihoods, the largest as 1. Returns the log of that largest."""
+    largest = max(map(_plain, likelihoods.values()))
+    leaves[span.start : span.stop] = 0
+    for label, weight in likelihoods.items():
+        if weight and not weight / largest > kernels.SAFE:
+            raise ValueError
+        leaves[span[states.index(label)]] = weight / largest
+    return math.log(largest)

@@ -79,3 +79,23 @@ def test_targets_are_no_inputs_by_default():
     net = bn.parse(TEST)
     assert bn.compile(net, "Ill").inputs == ("Test", "Fever")
     assert bn.compile(net).inputs == bn.compile(net).targets == net.variables
+
+
+@pytest.mark.parametrize("scale", [1, 1e-300, 1e300, np.float64(7)])
+def test_likelihoods_count_on_any_scale(f, scale):
+    answer = f({"Test": {"false": scale, "true": 3 * scale}})
+    ill, well = 0.01 * (3 * 0.9 + 0.1), 0.99 * (3 * 0.05 + 0.95)
+    assert answer["Ill"][True] == pytest.approx(ill / (ill + well))
+    assert answer.log_evidence == pytest.approx(np.log(ill + well) + np.log(scale))
+    assert f({"Test": {"true": scale}})["Ill"][True] == pytest.approx(by_hand())
+    assert f(params={})["Ill"][True] == pytest.approx(0.01)
+
+
+@pytest.mark.parametrize(
+    "likelihoods",
+    [{}, {"true": 0.0}, {"true": -1.0, "false": -2.0}, {"true": 1.0, "false": -0.1}, {"ture": 1.0}]
+    + [{"true": bad, "false": 1.0} for bad in (np.nan, np.inf, "1", 10**400)],
+)
+def test_bad_likelihoods_are_refused(f, likelihoods):
+    with pytest.raises(bn.QueryError, match="Test"):
+        f({"Test": likelihoods})

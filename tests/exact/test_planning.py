@@ -4,6 +4,7 @@ import math
 import os
 import subprocess
 import sys
+from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -171,12 +172,33 @@ def test_a_bad_size_of_memory_is_named(memory):
         bn.query(grid(2), "X[1,1]", memory=memory)
 
 
-@pytest.mark.parametrize(("bits", "sums_given_inputs"), [(6, None), (100, 2.493817678513722e-5)])
-def test_the_adder(examples, bits, sums_given_inputs):
+def chance_of_sums(bits, second_gate_is_stuck):
+    """With all inputs false and only the middle sum true: every state of each bit's gates, carry by carry."""
+    chances = {False: 5e-6, True: 5e-6, None: 1 - 1e-5}
+    carries = {False: 1.0}
+    for bit in range(1, bits + 1):
+        before, carries = carries, {False: 0.0, True: 0.0}
+        for (carry, weight), gates in product(before.items(), product(chances, repeat=5)):
+
+            def output(gate, value, gates=gates):
+                return value if gates[gate - 1] is None else gates[gate - 1]
+
+            half, is_middle = output(1, False), bit == bits // 2
+            if output(2, half != carry) == is_middle and (
+                gates[1] or not (is_middle and second_gate_is_stuck)
+            ):
+                passed_on = output(5, output(3, False) or output(4, half and carry))
+                carries[passed_on] += weight * math.prod(map(chances.get, gates))
+    return sum(carries.values())
+
+
+@pytest.mark.parametrize("bits", [4, 6, 100])
+def test_the_adder(examples, bits):
     inputs = {f"{name}[{bit}]": False for name in "AB" for bit in range(1, bits + 1)}
     sums = {f"Sum[{bit}]": bit == bits // 2 for bit in range(1, bits + 1)}
-    net = bn.load(examples / "adder.bn", const={"N": bits})
-    answer = bn.query(net, f"Gate[{bits // 2},2]", inputs | sums)
-    assert answer["stuck1"] == pytest.approx(0.2000032000222, abs=1e-13)
-    if sums_given_inputs:
-        assert math.exp(answer.log_evidence) * 4.0**bits == pytest.approx(sums_given_inputs, rel=1e-11)
+    answer = bn.query(
+        bn.load(examples / "adder.bn", const={"N": bits}), f"Gate[{bits // 2},2]", inputs | sums
+    )
+    total = chance_of_sums(bits, False)
+    assert answer["stuck1"] == pytest.approx(chance_of_sums(bits, True) / total, rel=1e-12)
+    assert math.exp(answer.log_evidence) * 4.0**bits == pytest.approx(total, rel=1e-11)
