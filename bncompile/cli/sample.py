@@ -14,7 +14,7 @@ from bncompile.model.rules import Array
 if TYPE_CHECKING:
     import polars as pl
 
-CHUNK_CELLS = 2**23
+CHUNK_CELLS = 2**22
 
 Columns = Annotated[
     str,
@@ -45,11 +45,9 @@ def sample(
 ) -> None:
     """Write exact, independent draws from a network, or from its posterior, as a table."""
     from bncompile.approximate.budget import read_count
-    from bncompile.formats.output import check_not_input
     from bncompile.formats.sheets.writing import defused, sheet_kind, write_sheet
 
     count, is_text = read_count(rows, "--rows", least=0), sheet_kind(output, kind) != "parquet"
-    check_not_input(output, net, evidence)
     network = options.read_network(net, const)
     asked = options.read_question(network, question, evidence, param)
     if asked.states:
@@ -65,15 +63,16 @@ def sample(
     wanted = ask(asked.net, [[name] for name in names], asked.evidence, do=asked.do, params=asked.params)
     labels = [[defused(state) if is_text else state for state in asked.net.states(name)] for name in names]
     batches = draw_codes(wanted, count, seed)
-    write_sheet(_tables(names, labels, _joined(batches, count)), output, kind, [*map(defused, names)])
+    write_sheet(
+        _tables(names, labels, _joined(batches, len(names), count)), output, kind, [*map(defused, names)]
+    )
 
 
-def _joined(batches: Iterable[Array], count: int) -> Iterator[Array]:
+def _joined(batches: Iterable[Array], columns: int, count: int) -> Iterator[Array]:
     """The batches in larger chunks, since each costs a call for every column. The last may be empty."""
     import numpy as np
 
-    waiting: list[Array] = []
-    cells = 0
+    waiting, cells = [np.zeros((columns, 0), np.uint8)], 0
     with progress("sampling", count) as advance:
         for batch in batches:
             if cells >= CHUNK_CELLS:

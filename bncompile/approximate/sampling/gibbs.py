@@ -56,7 +56,7 @@ class _Chain(NamedTuple):
 def gibbs(task: Task) -> Summary:
     """Run the chains. A short run of importance sampling starts them, checks them, and gives the log-evidence."""
     blocks = _choose_blocks(task.split)
-    pilot_budget = task.budget.share(0.2)._replace(most=PILOT_DRAWS)
+    pilot_budget = task.budget.share(0.2)._replace(most=max(task.budget.most, PILOT_DRAWS))
     proposal = choose_proposal(task.split, pilot_budget).proposal
     pilot = weigh(task._replace(budget=pilot_budget), proposal)
     chains = [
@@ -80,7 +80,7 @@ def gibbs(task: Task) -> Summary:
     stderr = np.sqrt(variance + (UNSEEN / effective) ** 2)
     is_known = pilot.effective >= LEAST_EFFECTIVE
     if is_known:
-        _check_against(pilot, task, values, stderr)
+        stderr = _checked(pilot, task, values, stderr)
     diagnostics = Diagnostics(
         samples=CHAINS * sweeps,
         effective_samples=effective,
@@ -152,14 +152,15 @@ def _effective(values: Array, variance: Array, starts: Array, count: int) -> flo
     return float((spreads[variances > 0] / variances[variances > 0]).min(initial=count))
 
 
-def _check_against(pilot: Tally, task: Task, values: Array, stderr: Array) -> None:
-    """Chains can agree with each other and all have missed a mode."""
+def _checked(pilot: Tally, task: Task, values: Array, stderr: Array) -> Array:
+    """The errors, widened to reach the pilot's range: chains can agree, and all have missed a mode."""
     gaps = np.abs(values - pilot.values) / np.hypot(stderr, pilot.stderr)
     if gaps.max() > MOST_DISAGREEMENT:
         raise Unreliable(
             f"the chains seem to be stuck: on {_owner(task, gaps)} they differ from independent draws by "
             f"{gaps.max():.0f} standard errors. Try the method importance."
         )
+    return np.maximum(stderr, np.abs(values - pilot.values) / 2 - pilot.stderr)
 
 
 def _owner(task: Task, figures: Array) -> str:
