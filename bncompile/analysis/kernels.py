@@ -25,21 +25,12 @@ def evaluate(
 
 @lean_kernel
 def quotient_slopes(
-    code: Array,
-    coefficients: Array,
-    outputs: Array,
-    reverse_code: Array,
-    reverse_coefficients: Array,
-    reverse_outputs: Array,
-    watched: Array,
-    event: int,
-    leaves: Array,
-    work: Array,
-    slopes: Array,
+    code: Array, coefficients: Array, outputs: Array, runs: Array, leaves: Array, work: Array, slopes: Array
 ) -> tuple[float, float]:
-    """The weights of an event and its opposite, whose leaves are `event` and the next.
+    """The tape's two outputs. If their sum is `SAFE`, `slopes` gets the slope of the first one's share by each slot.
 
-    The slope of the event's share by each watched leaf is added to `slopes`, if the weights' sum is `SAFE`.
+    The tape must reuse no slot, and `runs` is from `find_runs`. Walking it back reads a third of the code that a
+    tape of its derivatives would have, which decides the speed once that no longer fits in cache.
     """
     for leaf in range(len(leaves)):
         store(work, leaf, leaves[leaf])
@@ -47,12 +38,43 @@ def quotient_slopes(
     hit, miss = load(work, outputs[0], 0.0), load(work, outputs[1], 0.0)
     total = hit + miss
     if total > SAFE:
-        # The quotient rule is linear in the two weights' derivatives, so one reverse pass gives it.
-        work[event], work[event + 1] = miss / total / total, -hit / total / total
-        walk(reverse_code, reverse_coefficients, work, 0.0)
-        for position in range(len(watched)):
-            slopes[np.uint64(watched[position])] += load(work, reverse_outputs[position + 2], 0.0)
+        slopes[outputs[0]] += miss / total / total
+        slopes[outputs[1]] -= hit / total / total
+        _walk_back(code, coefficients, runs, work, slopes)
     return hit, miss
+
+
+@helper
+def _walk_back(code: Array, coefficients: Array, runs: Array, work: Array, slopes: Array) -> None:
+    one, two = np.uint64(1), np.uint64(2)
+    end, coefficient = np.uint64(len(code)), np.uint64(len(coefficients))
+    for run in range(len(runs) - 1, -1, -1):
+        nodes, scaled, products = code[runs[run]], code[runs[run] + one], code[runs[run] + two]
+        for _ in range(nodes):
+            last = end - one
+            end, coefficient = last - scaled - two * products, coefficient - scaled
+            slope = slopes[code[last]]
+            if slope != 0:
+                for term in range(np.uint64(scaled)):
+                    slopes[code[end + term]] += slope * coefficients[coefficient + term]
+                at = end + scaled
+                while at != last:
+                    a, b = code[at], code[at + one]
+                    slopes[a] += slope * work[b]
+                    slopes[b] += slope * work[a]
+                    at += two
+        end = runs[run]
+
+
+@lean_kernel
+def find_runs(code: Array, runs: Array) -> int:
+    """Where each of a tape's runs begins. Returns how many there are."""
+    at = count = 0
+    while at < len(code):
+        runs[count] = at
+        count += 1
+        at += 3 + np.int64(code[at]) * (np.int64(code[at + 1]) + 2 * np.int64(code[at + 2]) + 1)
+    return count
 
 
 @lean_kernel

@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -53,13 +54,23 @@ class Polynomial:
         values = np.concatenate([np.zeros(0, int), *tables], axis=None)
         self._is_open = values < 0
         self.watched = ~values[self._is_open]
+        opened = [
+            program.leaves[n].entries
+            for n, leaf in enumerate(problem.leaves)
+            if leaf.kind is Kind.OPEN and n in program.leaves
+        ]
+        values = np.concatenate([np.zeros(0, int), *opened], axis=None)
+        self.entries = np.unique(~values[values < 0])
+        """The leaves that are entries of tables."""
         self.states = math.prod(len(problem.variables[variable].kept) for variable in problem.targets[0])
         self.operations = 2 * program.products
         self.tape: Tape | None = None
         if not program.sliced and 0 < program.products <= min(10 * most_terms, MOST_TRACED_PRODUCTS):
             with suppress(TooLarge):
                 leaves = len(self.prelude.initial)
-                circuit = trace(program, self._folded.constants, leaves, self._arrange, most_terms)
+                self._circuit = circuit = trace(
+                    program, self._folded.constants, leaves, self._arrange, most_terms
+                )
                 self.tape, self.operations = schedule(circuit), circuit.operations
 
     def at(self, leaves: Array) -> Value:
@@ -72,6 +83,18 @@ class Polynomial:
         pairs = np.empty((2, len(outputs)))
         kernels.evaluate_unlikely(*self.tape[:3], leaves, np.empty(2 * self.tape.slots), pairs)
         return self._aligned(pairs[0], (pairs[1] * math.log2(DOWN)).astype(int))
+
+    @cached_property
+    def reversible(self) -> tuple[Tape, Array]:
+        """The tape again with a slot for every node, and where its runs begin."""
+        circuit = self._circuit
+        every_node = np.arange(
+            circuit.leaves, circuit.leaves + len(circuit.starts) - 1, dtype=circuit.outputs.dtype
+        )
+        tape = schedule(replace(circuit, outputs=np.append(circuit.outputs, every_node)))
+        runs = np.empty(len(every_node), np.uint64)
+        runs = runs[: kernels.find_runs(tape.code, runs)].copy()
+        return tape._replace(outputs=tape.outputs[: len(circuit.outputs)].copy()), runs
 
     def weights(self, leaves: Array) -> list[float]:
         """The weights alone, on some scale."""

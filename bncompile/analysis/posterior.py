@@ -46,16 +46,19 @@ class Posterior:
     def __init__(self, question: Question, memory: Memory = None, most_terms: int = MOST_TERMS) -> None:
         self._question, self._problem = question, pose(question)
         self._options = (memory, most_terms)
-        self._derivatives = Polynomial(question, watching(self._problem), *self._options)
-        self.prelude, self.operations = self._derivatives.prelude, self._derivatives.operations
+        first = self._forward if most_terms else self._derivatives
+        self.prelude, self.entries, self.operations = first.prelude, first.entries, 3 * first.operations
         self.inputs, self.chain = self.prelude.inputs, Chain(self.prelude)
         self._hit, self._miss = self.inputs[EVENT]
-        self.entries = np.unique(self._derivatives.watched)
 
     @cached_property
     def _forward(self) -> Polynomial:
-        """Without the reverse pass. It has the same leaves, since it has the same problem."""
         return Polynomial(self._question, self._problem, *self._options)
+
+    @cached_property
+    def _derivatives(self) -> Polynomial:
+        """For dense tables and unlikely evidence. It has the same leaves, since it has the same problem."""
+        return Polynomial(self._question, watching(self._problem), *self._options)
 
     def leaves_at(self, values: Array) -> Array:
         """The leaves at values that are known to be valid."""
@@ -75,12 +78,12 @@ class Posterior:
 
     def slopes(self, leaves: Array) -> tuple[Chances, Array] | None:
         """The posterior and its slope by each leaf, or None if the evidence is impossible."""
-        if (reverse := self._derivatives.tape) and (forward := self._forward.tape):
-            work, slopes = np.empty(max(forward.slots, reverse.slots)), np.zeros(len(leaves))
-            watched = self._derivatives.watched
-            hit, miss = quotient_slopes(*forward[:3], *reverse[:3], watched, self._hit, leaves, work, slopes)
+        if self._forward.tape:
+            tape, runs = self._forward.reversible
+            work, slopes = np.empty(tape.slots), np.zeros(tape.slots)
+            hit, miss = quotient_slopes(*tape[:3], runs, leaves, work, slopes)
             if (total := hit + miss) > SAFE:
-                return Chances(hit / total, miss / total), slopes
+                return Chances(hit / total, miss / total), slopes[: len(leaves)]
         pulls = self.pulls(leaves)
         return pulls and (pulls[0], pulls[1] - pulls[2])
 

@@ -54,7 +54,7 @@ class Likelihood:
         self._records, self.rows = records, float(records.repeats.sum())
         self._polynomial = polynomial = Polynomial(question, watching(pose(question)), memory)
         self.chain = Chain(polynomial.prelude)
-        self.entries = np.unique(polynomial.watched)
+        self.entries = polynomial.entries
         spans = [polynomial.prelude.inputs[name] for name in records.columns]
         self._inputs = np.array([(span.start, len(span)) for span in spans], np.int32)
 
