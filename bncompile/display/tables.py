@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from decimal import MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from html import escape
+from unicodedata import combining, east_asian_width
 
 Cells = Sequence[Sequence[str]]
 BAR_WIDTH = 20
@@ -47,8 +48,16 @@ def printable(text: str) -> str:
 def text_table(header: Sequence[str], rows: Cells) -> str:
     """Left-aligned columns, two spaces apart."""
     lines = [[printable(cell) for cell in line] for line in [header, *rows] if line]
-    widths = [max(map(len, column)) for column in zip(*lines)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    widths = [max(map(_width, column)) for column in zip(*lines)]
+    padded = ((cell + " " * (width - _width(cell)) for cell, width in zip(line, widths)) for line in lines)
+    return "\n".join("  ".join(line).rstrip() for line in padded)
+
+
+def _width(text: str) -> int:
+    """In a terminal's cells: two for a Chinese character, and none for an accent."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 
 def html_table(header: Sequence[str], rows: Cells) -> str:

@@ -330,3 +330,10 @@ def test_a_compiled_function_is_pickled_and_shared_between_threads():
     with ThreadPoolExecutor(4) as pool:
         for seen, answers in enumerate(pool.map(ask, range(12))):
             assert list(answers) == pytest.approx([1.5**seen / (1.5**seen + 1)])
+
+
+def test_wide_characters_keep_a_table_aligned():
+    assert str(bn.query(bn.parse("天気 ~ {晴れ: 1, rainy: 0}"), "天気")).splitlines()[::2] == [
+        "天気   P",
+        "rainy  0",
+    ]
