@@ -13,6 +13,8 @@ MOST_STATES = 1_000_000
 """Of all variables together, where a file gives only their number."""
 
 MOST_ROW_BYTES = 8 * 2**20
-"""Of one row of a table in text. docs/tables.md states this limit and the next."""
+"""Of one row of a table in text. docs/tables.md states this limit and those below."""
+MOST_BLANK_BYTES = 4 * 2**20
+"""Of blank lines on end, where they are no rows."""
 MOST_TITLE_ROWS = 100
 """Above a table's header."""

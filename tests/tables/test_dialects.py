@@ -205,6 +205,7 @@ DAMAGED = {
     "row 2: the row is past the limit": lambda: endless(b"id,Cover\n", b"x"),
     "row 1: the row is past the limit": lambda: endless(b"", b"x"),
     "lines are blank": lambda: endless(b"", b"\n"),
+    "blank lines go on past the limit": lambda: endless(b"id,Cover\n1,NA\n", b"\n"),
     "gzipped file grows past the limit": lambda: endless(b"PAR1", b"x"),
     "workbook grows past the limit": lambda: zipped(b" " * 2**26),
 }

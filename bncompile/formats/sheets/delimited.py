@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from bncompile.errors import ModelError
-from bncompile.formats.limits import MOST_ROW_BYTES, MOST_TITLE_ROWS
+from bncompile.formats.limits import MOST_BLANK_BYTES, MOST_ROW_BYTES, MOST_TITLE_ROWS
 from bncompile.formats.sheets.blocks import NO_SEPARATOR, parse_quickly, utf8_blocks
 from bncompile.formats.sheets.headers import ROWS_BELOW, Candidate, find_header
 from bncompile.formats.sheets.sheet import Piece, Remarks, Sheet, gather, text_schema
@@ -134,6 +134,8 @@ def _pieces(
             data, end = rest, len(rest)
         else:
             data = rest + block
+            if len(schema) > 1 and _ends_in_blanks(block):
+                raise ModelError(f"{name}: blank lines go on past the limit of {MOST_BLANK_BYTES >> 20} MiB")
             # A carriage return at the very end may yet be followed by its line feed.
             end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
         if not layout.padded_quotes and (
@@ -146,6 +148,11 @@ def _pieces(
             yield from gather(name, whole_rows(data, end), schema, remarks)
     if rest:
         raise ModelError(f"{name}, row {number}: a quote is never closed")
+
+
+def _ends_in_blanks(block: bytes) -> bool:
+    """A small gzipped file can hold billions of blank lines."""
+    return block[-8:].isspace() and len(block) - len(block.rstrip(b" \r\n")) > MOST_BLANK_BYTES
 
 
 def _too_long(name: str, number: int) -> ModelError:
