@@ -23,9 +23,10 @@ SEEDS = 10
 PATIENCE = 10
 VARIABLES, FAULT_CHANCE, MOST_FAULTS = 50, 0.002, 5
 GRID = """
+param p
 for i in 1..30 { X[i, 0] ~ 0.5; X[0, i] ~ 0.5 }
 for i in 1..30 { for j in 1..30 {
-  X[i, j] | X[i - 1, j], X[i, j - 1] { true, true -> 0.8; false, false -> 0.2; _, _ -> 0.5 }
+  X[i, j] | X[i - 1, j], X[i, j - 1] { true, true -> p; false, false -> 1 - p; _, _ -> 0.5 }
 } }
 """
 WRONG = Failure("wrong", "the bounds miss the right answer")
@@ -55,7 +56,8 @@ def run(settings: Settings) -> Iterator[Table]:
     )
     yield Table(
         f"bounds: a grid of 30 × 30 that is not skewed, width after {PATIENCE} s",
-        [_row(strategy, _grid, strategy) for strategy in STRATEGIES],
+        [_row(f"p = {p}", _grid, p) for p in (0.8, 0.98)],
+        peers=STRATEGIES[1:],
     )
 
 
@@ -143,8 +145,11 @@ def _convergence(k: int, seed: int) -> list[Cell]:
     ]
 
 
-def _grid(strategy: str) -> list[Cell]:
-    """By symmetry, every prior is 1/2."""
+def _grid(p: float) -> list[Cell]:
+    """Where its parents agree, a variable follows them with chance p. By symmetry, every prior is 1/2."""
     bn = _warmed()
-    lower, upper = bn.bounds(bn.parse(GRID), "X[30,30]", strategy=strategy, seconds=PATIENCE)["true"]
-    return [upper - lower if lower <= 0.5 <= upper else WRONG]
+    pairs = [
+        bn.bounds(bn.parse(GRID), "X[30,30]", params={"p": p}, strategy=strategy, seconds=PATIENCE)["true"]
+        for strategy in STRATEGIES
+    ]
+    return [upper - lower if lower <= 0.5 <= upper else WRONG for lower, upper in pairs]

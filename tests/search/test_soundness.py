@@ -1,5 +1,6 @@
 """At every step of every kind of search, the exact answer lies inside the bounds."""
 
+import math
 import random
 from decimal import Decimal
 from fractions import Fraction
@@ -116,6 +117,13 @@ def test_longer_networks_against_elimination_in_fractions(seed, monkeypatch):
     runs.append(bn.iter_bounds(net, targets, evidence, tol=1e-9, strategy="best-first", memory=20_000))
     for run in runs:
         check(list(islice(run, 40)), exact.to_dict(), total, complete=False)
+
+
+def test_sliced_elimination_meets_as_closely():
+    net = bn.parse("for i in 1..4 { X[i] ~ 0.5 }\nY = atleast(2, X)")
+    steps = list(bn.iter_bounds(net, net.variables[:4], {"Y": True}, tol=0, memory=400))
+    check(steps, {("true",) * 4: Fraction(1, 11), ("false",) * 4: 0}, Fraction(11, 16))
+    assert steps[-1].worlds == 0 and steps[-1].log_unexplored > -math.inf
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

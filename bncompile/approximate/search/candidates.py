@@ -54,11 +54,7 @@ class _Candidate:
 
 def explanations(problem: Problem, over: Collection[int], memory: int) -> Iterator[Found | None]:
     """All that have any weight, heaviest first. A None comes between stretches of work."""
-    sums_only_links = all(
-        number in over or variable.hidden or problem.sizes[number] == 1
-        for number, variable in enumerate(problem.variables)
-    )
-    space = space_of(problem, keep=over, most_entries=GATE_ENTRIES if sums_only_links else CHEAP_ENTRIES)
+    space = space_of(problem, keep=over, most_entries=_merged_entries(problem, over, memory))
     maximised = _with_their_functions(space, over)
 
     def by_lookahead() -> Iterator[Found | None]:
@@ -79,6 +75,16 @@ def explanations(problem: Problem, over: Collection[int], memory: int) -> Iterat
     elif sum(sizes) <= guides.SMALL_GUIDE:
         return by_buckets(narrow, widest)
     return _first_to_answer([by_lookahead(), by_buckets(narrow, entries)])
+
+
+def _merged_entries(problem: Problem, over: Collection[int], memory: int) -> int:
+    """Where only the links of gates are summed, large tables can do away with sums altogether."""
+    summed = [
+        v for number, v in enumerate(problem.variables) if number not in over and problem.sizes[number] > 1
+    ]
+    if not summed or not all(variable.hidden for variable in summed):
+        return CHEAP_ENTRIES
+    return min(GATE_ENTRIES, memory // (8 * guides.ENTRY_BYTES * len({variable.name for variable in summed})))
 
 
 def _with_their_functions(space: Space, variables: Collection[int]) -> set[int]:

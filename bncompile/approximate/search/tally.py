@@ -42,15 +42,19 @@ class Tally(NamedTuple):
 
     def evidence_bounds(self) -> tuple[float, float]:
         """P_W ≤ P(evidence) ≤ P_W + P_Q, in logs."""
-        lower, upper = self.total, float(np.logaddexp(self.total, self.unexplored))
+        lower, upper = self.total, float(np.logaddexp(self.total, self._most_unexplored()))
         return lower - self._slack(), upper + self._slack()
 
     def posterior_bounds(self) -> tuple[Array, Array]:
         """An outcome's posterior is least if all that is unexplored goes to the others, and most if to it."""
-        return shares_between(self.found, self.unexplored, self._slack())
+        return shares_between(self.found, self._most_unexplored(), self._slack())
+
+    def _most_unexplored(self) -> float:
+        """With a slack of its own, so that a tiny P_Q, whose log has few digits to spare, widens nothing else."""
+        return self.unexplored + 16 * EPSILON * magnitude(np.array(self.unexplored))
 
     def _slack(self) -> float:
-        largest = magnitude(np.append(self.found, self.unexplored))
+        largest = magnitude(self.found)
         return self.rounding + EPSILON * (6 + int(np.count_nonzero(self.found > -np.inf))) * (largest + 2)
 
 
