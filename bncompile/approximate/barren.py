@@ -1,11 +1,14 @@
 """Variables with no finding at or below them. They cannot move the others, so every method does them last."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from bncompile.approximate.flat import factors, topological_order
 from bncompile.model.rules import Array
-from bncompile.planning.problem import Leaf, Problem, probe
+from bncompile.planning.problem import Leaf, Problem, Scope, probe
 
 
 class Split(NamedTuple):
@@ -18,13 +21,12 @@ class Split(NamedTuple):
 def split_barren(problem: Problem) -> Split:
     """Both parts. Variables keep their numbers."""
     leaves = factors(problem)
-    own = own_tables(problem)
-    needed = {variable for leaf in leaves if leaf.child not in leaf.scope for variable in leaf.scope}
-    for table in reversed(own):
-        if table.child in needed or loses_weight(table.entries):
-            needed.update(table.scope)
-    kept = [leaf for leaf in leaves if leaf.child in needed or leaf.child not in leaf.scope]
-    return Split(replace(problem, leaves=kept), [table for table in own if table.child not in needed])
+    own = {leaf.child: leaf for leaf in leaves if leaf.child in leaf.scope}
+    waiting = [leaf for leaf in leaves if bears_evidence(problem, leaf)]
+    for leaf in waiting:
+        waiting += [own.pop(variable) for variable in leaf.scope if variable in own]
+    observed = replace(problem, leaves=[leaf for leaf in leaves if own.get(leaf.child) is not leaf])
+    return Split(observed, own_tables(replace(problem, leaves=list(own.values()))))
 
 
 def with_total(observed: Problem) -> Problem:
@@ -35,12 +37,27 @@ def with_total(observed: Problem) -> Problem:
 def own_tables(problem: Problem) -> list[Leaf]:
     """The conditional tables of the variables that have several states, parents first."""
     own = {leaf.child: leaf for leaf in problem.leaves if leaf.child in leaf.scope}
-    return [own[variable] for variable in topological_order(problem)]
+    return [own[variable] for variable in topological_order(problem) if variable in own]
 
 
-def loses_weight(entries: Array) -> bool:
-    """Whether the evidence has struck some state from a conditional table, beyond what rounding hides."""
-    return bool(entries.sum(axis=-1).min() < 1 - 1e-14)
+def bears_evidence(problem: Problem, leaf: Leaf) -> bool:
+    """Whether it is a finding's likelihood, or a conditional table whose rows have lost weight to one."""
+    if leaf.child not in leaf.scope:
+        return True
+    is_narrowed = problem.sizes[leaf.child] < len(problem.variables[leaf.child].kept)
+    return is_narrowed and bool(leaf.entries.sum(axis=-1).min() < 1 - 1e-14)
+
+
+def likelihoods(problem: Problem) -> Iterator[tuple[Scope, Array]]:
+    """The shares of its weight that the findings leave to a world drawn forward."""
+    for leaf in problem.leaves:
+        if bears_evidence(problem, leaf):
+            is_own = leaf.child in leaf.scope
+            yield (
+                (leaf.scope[:-1], leaf.entries.sum(axis=-1))
+                if is_own
+                else (leaf.scope, np.asarray(leaf.entries))
+            )
 
 
 def push_forward(split: Split, starts: Array, marginals: Array) -> None:

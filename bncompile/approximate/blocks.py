@@ -83,7 +83,9 @@ def smallest_blocks(split: Split, most: int) -> tuple[Problem, Partition]:
     if max(parts.entries, default=0) <= most:
         return problem, parts
     collapsed = _without_links(problem, keep={v for table in split.barren for v in table.scope})
-    return min((problem, parts), (collapsed, partition(collapsed)), key=lambda pair: max(pair[1].entries))
+    return min(
+        (problem, parts), (collapsed, partition(collapsed)), key=lambda pair: max(pair[1].entries, default=0)
+    )
 
 
 def require_small(

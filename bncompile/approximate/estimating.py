@@ -75,6 +75,10 @@ def estimate(
     started = time.monotonic()
     run = _read_method(method, table_entries, damping)
     budget = read_budget(samples, seconds, METHODS[method].most)
+    if isinstance(targets, dict):
+        raise QueryError(
+            "the evidence comes after the targets; for every variable, write estimate(net, None, evidence)"
+        )
     names = read_variables(net, getattr(net, "variables", ()) if targets is None else targets)
     question = ask(net, [[name] for name in names], evidence, do=do, params=params)
     with naming_conflicts(question):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bncompile.approximate.barren import Split, with_total
+from bncompile.approximate.barren import Split, likelihoods, with_total
 from bncompile.approximate.budget import Budget
 from bncompile.approximate.minibuckets import narrow_order
 from bncompile.approximate.sampling.choosing import FIRST_TABLES, TRIAL_DRAWS
@@ -15,7 +15,7 @@ from bncompile.approximate.sampling.proposals import from_minibuckets
 from bncompile.approximate.sampling.randomness import Key
 from bncompile.errors import TooComplex
 from bncompile.inference.queries import require_possible
-from bncompile.planning.problem import Leaf, Problem
+from bncompile.planning.problem import Problem
 
 PROOF_SLOWNESS = 1000
 """A proof is given up as if its arithmetic were this much slower."""
@@ -23,7 +23,7 @@ PROOF_SLOWNESS = 1000
 
 def refute(observed: Problem) -> None:
     """Raise `Contradiction` if no possible world turns up, and elimination can show that there is none."""
-    if not any(map(_can_dead_end, observed.leaves)):
+    if all(np.count_nonzero(entries) == entries.size for _, entries in likelihoods(observed)):
         return
     supports = [leaf._replace(entries=np.asarray(leaf.entries > 0)) for leaf in observed.leaves]
     split = Split(replace(observed, leaves=supports), [])
@@ -31,8 +31,3 @@ def refute(observed: Problem) -> None:
     if draw(scout, Key(0), 0, TRIAL_DRAWS).log_weights.max() == -math.inf:
         with suppress(TooComplex):
             require_possible(with_total(observed), PROOF_SLOWNESS)
-
-
-def _can_dead_end(leaf: Leaf) -> bool:
-    """Whether this table can leave a forward draw with no weight."""
-    return not np.all(leaf.entries.any(axis=-1) if leaf.child in leaf.scope else leaf.entries)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncompile.approximate.barren import Split, loses_weight, own_tables
+from bncompile.approximate.barren import Split, likelihoods, own_tables
 from bncompile.approximate.budget import Budget
 from bncompile.approximate.flat import Tables, pack, starts_of
 from bncompile.approximate.minibuckets import eliminate, log_tables
@@ -91,12 +91,7 @@ def _forward(tables: Iterable[Leaf]) -> list[Step]:
 def _likelihoods(problem: Problem) -> tuple[list[Step], float]:
     """What each finding leaves of a draw's weight, as a share of the most that it can; and the log of those."""
     steps, log_bound = [], 0.0
-    for leaf in problem.leaves:
-        scope, entries = leaf.scope, np.asarray(leaf.entries)
-        if leaf.child in scope:
-            if not loses_weight(entries):
-                continue
-            scope, entries = scope[:-1], entries.sum(axis=-1)
+    for scope, entries in likelihoods(problem):
         log_bound += math.log(peak := entries.max())
         if entries.min() < peak:
             steps.append(Step(NOTHING, [(scope, entries / peak)], weighs=True))

@@ -14,7 +14,9 @@ from bncompile.planning.problem import Leaf, Problem
 from bncompile.planning.pruning import Contradiction
 
 DAMPING = 0.3
-TOLERANCE = 1e-8
+UNDAMPED_SWEEPS = 4
+"""These settle a tree exactly, and most of a network whose loops are weak."""
+TOLERANCE = 1e-6
 """Propagation has converged when a sweep moves no probability further."""
 ROUND_ENTRIES = 500_000
 """What is worked through before the clock is read."""
@@ -95,9 +97,9 @@ def _propagate(
     """Gives the sweeps so far, what the last one changed, and Bethe's estimate of the log-evidence."""
     count, change, log_evidence = len(graph.tables.starts) - 1, math.inf, 0.0
     while sweeps < until and change > TOLERANCE:
-        for turn in range(-count, count):
-            # The first sweep has nothing to remember, and without damping it is exact on a tree.
-            if not _send(graph, state, scratch, turn if turn >= 0 else -turn - 1, damping if sweeps else 0.0):
+        kept = damping if sweeps >= UNDAMPED_SWEEPS else 0.0
+        for turn in range(1 - count, count):
+            if not _send(graph, state, scratch, abs(turn), kept):
                 return sweeps, change, -math.inf
         sweeps, change = sweeps + 1, 0.0
         for variable in range(len(graph.sizes)):
