@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from oracle import findings, interventions, models, subsets
 
 import bncompile as bn
+from bncompile.inference import explanations
 
 
 @settings(max_examples=200)
@@ -50,6 +51,13 @@ def test_mpe_searches_where_elimination_is_out_of_reach():
     alone = 0.008 * 0.5 * math.prod(1 - 0.0001 * i for i in range(1, 80))
     assert best.probability == pytest.approx(alone / (1 - math.prod(1 - 0.00005 * i for i in range(1, 81))))
     assert str(best).splitlines()[-1].endswith("with 79 other variables in their normal states")
+
+
+def test_mpe_searches_first_where_elimination_would_be_slow(monkeypatch):
+    monkeypatch.setattr(explanations, "mpe", lambda *_, **__: pytest.fail("this needs 2³² entries"))
+    pairs = "for i in 1..32 { X[i] ~ 0.001 * i; for j in 1..i - 1 { Both[i, j] = X[i] and X[j] } }"
+    best = bn.mpe(bn.parse(pairs))
+    assert best.probability == pytest.approx(math.prod(1 - 0.001 * i for i in range(1, 33)))
 
 
 def test_endless_ties_are_no_obstacle():

@@ -20,12 +20,12 @@ from bncompile.program.scaled import Scaled
 
 
 def quick_plan(problem: Problem, enough: float) -> Plan | None:
-    """A greedy plan, or None if all are hopeless. One that takes under `enough` seconds is not improved."""
+    """A greedy plan, or None if all are hopeless. One with under `enough` seconds of arithmetic will do."""
     plans = []
     with suppress(Hopeless):
         for score in (smallest_table, fewest_fill_edges):
             plans.append(plan_from_order(problem, greedy_order(problem, score)))
-            if slicing.seconds(plans[-1]) < enough:
+            if slicing.seconds(plans[-1]) - slicing.STEP_SECONDS * len(plans[-1].merges) < enough:
                 break
     return min(plans, key=slicing.seconds, default=None)
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bncompile.approximate.search.bounding import as_given, tighten
+from bncompile.approximate.search.elimination import quick_plan
 from bncompile.approximate.search.limits import Limits, read_limits
-from bncompile.approximate.search.strategies import auto
+from bncompile.approximate.search.strategies import CHEAP_SECONDS, auto
 from bncompile.approximate.search.world import LOOSEST, World
 from bncompile.errors import TooComplex
 from bncompile.inference import explanations
@@ -17,9 +18,12 @@ from bncompile.inference.queries import ask, naming_conflicts, read_variables
 from bncompile.model.evidence import Evidence
 from bncompile.model.network import Network
 from bncompile.model.valuation import Params
+from bncompile.planning import slicing
 from bncompile.planning.portfolio import Order
+from bncompile.planning.problem import Kind, probe
 from bncompile.planning.pruning import Contradiction, Question, pose
 from bncompile.planning.slicing import Memory
+from bncompile.program.maximizing import SLOWNESS
 
 if TYPE_CHECKING:
     from bncompile.approximate.search.candidates import Found
@@ -45,11 +49,16 @@ def mpe(
 ) -> World:
     """The likeliest joint state of `over`, by default all that is unobserved. The rest is summed out.
 
-    Where elimination is out of reach it searches, and raises `TooComplex` if nothing is proved in `seconds`.
+    Where elimination is slow or out of reach it searches; `TooComplex` if nothing is proved in `seconds`.
     In `over`, an indexed variable's bare name means every member. The other keywords are `query`'s.
     """
     limits = _read_limits(seconds, memory)
     question, names = _read(net, evidence, over, do, params)
+    if order == "auto" and (patience := _elimination_seconds(question) / 2) > CHEAP_SECONDS:
+        with suppress(TooComplex):
+            found = next(_ranked(question, names, replace(limits, seconds=min(patience, limits.seconds))))
+            if found.is_precise:
+                return found
     with suppress(TooComplex):
         best = explanations.mpe(
             net, evidence, None if over is None else names, do=do, params=params, order=order, memory=memory
@@ -108,6 +117,15 @@ def _observed(question: Question) -> dict[str, str]:
         for name, finding in question.findings.items()
         if np.count_nonzero(finding.weights) == 1
     }
+
+
+def _elimination_seconds(question: Question) -> float:
+    """A rough estimate; 0 if elimination is hopeless, and so will be refused at once."""
+    with naming_conflicts(question):
+        problem = pose(question)
+    tables = [leaf for leaf in problem.leaves if leaf.kind is not Kind.PROBE]
+    plan = quick_plan(replace(problem, leaves=[*tables, probe(())], targets=[()]), CHEAP_SECONDS / SLOWNESS)
+    return slicing.seconds(plan, SLOWNESS) - slicing.STEP_SECONDS * len(plan.merges) if plan else 0
 
 
 def _ranked(question: Question, names: Sequence[str], limits: Limits) -> Iterator[World]:
