@@ -1,73 +1,64 @@
 """The most probable explanation, by elimination: first sum out what is not asked for, then maximise."""
 
 import math
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from graphlib import TopologicalSorter
+from typing import NamedTuple
 
 import numpy as np
 
-from bncompile.inference.queries import ask, naming_conflicts, read_variables, weigh
-from bncompile.model.evidence import Evidence
-from bncompile.model.network import Network
-from bncompile.model.results import Explanation
+from bncompile.inference.queries import weigh
 from bncompile.model.rules import Array
-from bncompile.model.valuation import Params
-from bncompile.planning.portfolio import Order, plan_once, read_order, too_complex
+from bncompile.planning.portfolio import Order, plan_once, too_complex
 from bncompile.planning.problem import Kind, Leaf, Problem, probe
-from bncompile.planning.pruning import Contradiction, connected_parts, pose, without_barren
+from bncompile.planning.pruning import Contradiction, Question, connected_parts, without_barren
 from bncompile.planning.slicing import Memory, fit
 from bncompile.program import dense, maximizing, scaled
 from bncompile.program.building import build_program
 from bncompile.program.executor import execute
 
 
-def mpe(
-    net: Network,
-    evidence: Evidence | None = None,
-    over: str | Iterable[str] | None = None,
-    *,
-    do: Evidence | None = None,
-    params: Params | None = None,
-    order: Order = "auto",
-    memory: Memory = None,
+class Explanation(NamedTuple):
+    """A state for each of some variables, and the log of its probability given the evidence."""
+
+    assignment: dict[str, str]
+    log_probability: float
+    log_evidence: float
+
+
+def likeliest(
+    question: Question, problem: Problem, names: Sequence[str], order: Order, memory: Memory
 ) -> Explanation:
-    """The likeliest joint state of `over`, by default all that is unobserved. The rest is summed out."""
-    names = read_variables(net, net.variables if over is None else over)
-    question, order = (
-        ask(net, [[name] for name in names], evidence, do=do, params=params),
-        read_order(net, order),
-    )
-    if over is None:
-        settled = {
-            name for name, finding in question.findings.items() if np.count_nonzero(finding.weights) == 1
-        }
-        names = [name for name in names if name not in settled]
-    with naming_conflicts(question):
-        problem = pose(question)
-        numbers = problem.numbers
-        tables = [leaf for leaf in problem.leaves if leaf.kind is not Kind.PROBE]
-        logs = _sum_out_others(
-            problem, tables, _determined_by(tables, {numbers[n] for n in names}), order, memory
-        )
-        plan = plan_once(_over(problem, logs), order, maximizing.SLOWNESS)
-        greatest, states = maximizing.maximize(
-            build_program(*fit(plan, memory, maximizing.SLOWNESS, maximizing.ENTRY_BYTES))
-        )
-        if greatest == -math.inf:
-            raise Contradiction
-        relevant = without_barren(question, tables)
-        log_evidence = (
-            weigh(_over(problem, relevant), order, memory, dense.FLOATS)[0].log_total if relevant else 0.0
-        )
-    assignment = {
-        name: net.states(name)[
+    """The likeliest joint state of these variables, in the problem posed for a question. May raise `Contradiction`."""
+    numbers = problem.numbers
+    tables = [leaf for leaf in problem.leaves if leaf.kind is not Kind.PROBE]
+    maximised = _determined_by(tables, {numbers[name] for name in names})
+    logs = _sum_out_others(problem, tables, maximised, order, memory)
+    plan = plan_once(_over(problem, logs), order, maximizing.SLOWNESS)
+    sliced = fit(plan, memory, maximizing.SLOWNESS, maximizing.ENTRY_BYTES)
+    greatest, states = maximizing.maximize(build_program(*sliced))
+    if greatest == -math.inf:
+        raise Contradiction
+    log_evidence = 0.0
+    if relevant := without_barren(question, tables):
+        log_evidence = weigh(_over(problem, relevant), order, memory, dense.FLOATS)[0].log_total
+    log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
+    assignment = labelled(question, problem, names, states)
+    return Explanation(assignment, min(greatest - log_evidence, 0.0), log_evidence + log_scale)
+
+
+def labelled(
+    question: Question, problem: Problem, names: Sequence[str], states: Mapping[int, int]
+) -> dict[str, str]:
+    """Each named variable's label, from the positions of states among those that the problem keeps."""
+    numbers, nodes = problem.numbers, question.valuation.net.nodes
+    return {
+        name: nodes[name].states[
             problem.variables[numbers[name]].kept.nonzero()[0][states.get(numbers[name], 0)]
         ]
         for name in names
     }
-    log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
-    return Explanation(assignment, min(greatest - log_evidence, 0.0), log_evidence + log_scale)
 
 
 def _over(problem: Problem, leaves: Sequence[Leaf], kept: tuple[int, ...] = ()) -> Problem:

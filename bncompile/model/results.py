@@ -1,12 +1,10 @@
 """What exact calls return: one `Distribution`, or `Posteriors` for several variables."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any, NamedTuple, TypeAlias
 
-from bncompile.display.tables import bar, html_table, number, number_from_log, text_table
+from bncompile.display.tables import bar, html_table, number, text_table
 from bncompile.errors import QueryError
 from bncompile.model.labels import Labelled, find_state
 from bncompile.model.network import find_name
@@ -161,25 +159,3 @@ class Posteriors(_Result, Mapping[str, Distribution]):
             for position, (state, p) in enumerate(distribution.to_dict().items())
         )
         return ["variable", "state", "P", ""], rows
-
-
-@dataclass(frozen=True, repr=False)
-class Explanation:
-    """A state for each of some variables, and the log of its probability given the evidence."""
-
-    assignment: dict[str, str]
-    log_probability: float
-    log_evidence: float
-
-    @property
-    def probability(self) -> float:
-        """The probability of the assignment, given the evidence."""
-        return math.exp(self.log_probability)
-
-    def __repr__(self) -> str:
-        table = text_table(["variable", "state"], list(self.assignment.items()))
-        return f"{table}\nprobability {number_from_log(self.log_probability)}"
-
-    def _repr_html_(self) -> str:
-        rows = [*self.assignment.items(), ("probability", number_from_log(self.log_probability))]
-        return html_table(["variable", "state"], rows)

@@ -30,7 +30,7 @@ class Sliced(NamedTuple):
 
 def fit(plan: Plan, memory: Memory = None, slowness: float = 1, entry_bytes: int = 8) -> Sliced:
     """The plan, sliced as far as memory demands. Raises `TooComplex` if it would then take too long."""
-    limit = _bytes(memory, peak_entries(plan) * entry_bytes)
+    limit = memory_bytes(memory, peak_entries(plan) * entry_bytes)
     one_slice = plan
     sliced: list[int] = []
     while True:
@@ -46,7 +46,7 @@ def fit(plan: Plan, memory: Memory = None, slowness: float = 1, entry_bytes: int
         sizes = [1 if variable in sliced else size for variable, size in enumerate(plan.problem.sizes)]
         one_slice = Plan(replace(plan.problem, sizes=sizes), plan.merges)
     results = sum(math.prod(plan.problem.full_shape(target)) for target in plan.problem.targets)
-    if 2 * results * entry_bytes > _bytes(memory, 2 * results * entry_bytes):
+    if 2 * results * entry_bytes > memory_bytes(memory, 2 * results * entry_bytes):
         raise too_complex(f"the answer itself has {float(results):.1e} entries")
     return Sliced(plan, tuple(sliced))
 
@@ -75,7 +75,8 @@ def _busiest_variable(plan: Plan, limit: int) -> int:
     return load.most_common(1)[0][0]
 
 
-def _bytes(memory: Memory, needed: int) -> int:
+def memory_bytes(memory: Memory, needed: int) -> int:
+    """The limit in bytes. The machine is asked about its memory only if much is needed."""
     if memory is None:
         if needed <= ALWAYS_FITS:
             return ALWAYS_FITS

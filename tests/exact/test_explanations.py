@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from oracle import findings, interventions, models, subsets
 
 import bncompile as bn
-from bncompile.inference.explanations import mpe
 
 COMMUTE = """Road ~ {north: 0.4, east: 0.35, west: rest}
 Mode | Road {
@@ -28,9 +27,9 @@ def test_agrees_with_enumeration(model, data):
     worlds = model.worlds(evidence, do)
     if not worlds:
         with pytest.raises(bn.ImpossibleEvidence):
-            mpe(bn.parse(model.text), evidence, over, do=do)
+            bn.mpe(bn.parse(model.text), evidence, over, do=do)
         return
-    found = mpe(bn.parse(model.text), evidence, over, do=do)
+    found = bn.mpe(bn.parse(model.text), evidence, over, do=do)
     if over is None:
         hard = {name for name, finding in evidence.items() if isinstance(finding, str)}
         assert set(model.states) - set(evidence) <= set(found.assignment) <= set(model.states) - hard
@@ -53,27 +52,28 @@ def test_agrees_with_enumeration(model, data):
     ],
 )
 def test_it_depends_on_what_is_summed_out(over, states, probability):
-    found = mpe(bn.parse(COMMUTE), over=over)
+    found = bn.mpe(bn.parse(COMMUTE), over=over)
     assert (list(found.assignment.values()), found.probability) == (states, pytest.approx(probability))
 
 
 def test_tied_explanations_are_not_mixed():
-    found = mpe(bn.parse("A ~ 0.5\nB ~ 0.5\nOdd = A xor B"), {"Odd": True})
+    found = bn.mpe(bn.parse("A ~ 0.5\nB ~ 0.5\nOdd = A xor B"), {"Odd": True})
     assert sorted(found.assignment.values()) == ["false", "true"]
 
 
 def test_a_long_chain_below_the_range_of_floats():
     links = "for i in 1..3000 { X[i] | X[i - 1] { true -> 0.6; false -> 0.45 } }"
-    found = mpe(bn.parse(f"X[0] ~ 0.5\n{links}"), {"X[0]": True})
+    found = bn.mpe(bn.parse(f"X[0] ~ 0.5\n{links}"), {"X[0]": True})
     assert set(found.assignment.values()) == {"true"}
     assert found.log_probability == pytest.approx(3000 * math.log(0.6))
-    assert str(found).endswith("e-666")
+    assert "e-666" in str(found)
 
 
-def test_a_wide_logical_gate_is_cheap_and_a_wide_noisy_one_is_refused():
+def test_wide_gates():
     causes = "for i in 1..300 { X[i] ~ 0.001 * i }\n"
-    found = mpe(bn.parse(causes + "Y = atleast(2, X)"), {"Y": True})
+    found = bn.mpe(bn.parse(causes + "Y = atleast(2, X)"), {"Y": True})
     assert [name for name, state in found.assignment.items() if state == "true"] == ["X[299]", "X[300]"]
     noisy = bn.parse(causes + f"Y ~ noisy_or({', '.join(f'X[{i}]: 0.5' for i in range(1, 301))})")
-    with pytest.raises(bn.TooComplex):
-        mpe(noisy, {"Y": True})
+    found = bn.mpe(noisy, {"Y": True})
+    # A second cause would raise P(Y) by half, at odds of under 3 to 7.
+    assert [name for name, state in found.assignment.items() if state == "true"] == ["X[300]"]

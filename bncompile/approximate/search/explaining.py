@@ -19,8 +19,8 @@ from bncompile.model.evidence import Evidence
 from bncompile.model.network import Network
 from bncompile.model.valuation import Params
 from bncompile.planning import slicing
-from bncompile.planning.portfolio import Order
-from bncompile.planning.problem import Kind, probe
+from bncompile.planning.portfolio import Order, read_order
+from bncompile.planning.problem import Kind, Problem, probe
 from bncompile.planning.pruning import Contradiction, Question, pose
 from bncompile.planning.slicing import Memory
 from bncompile.program.maximizing import SLOWNESS
@@ -54,15 +54,16 @@ def mpe(
     """
     limits = _read_limits(seconds, memory)
     question, names = _read(net, evidence, over, do, params)
-    if order == "auto" and (patience := _elimination_seconds(question) / 2) > CHEAP_SECONDS:
+    order = read_order(net, order)
+    with naming_conflicts(question):
+        problem = pose(question)
+    if order == "auto" and (patience := _elimination_seconds(problem) / 2) > CHEAP_SECONDS:
         with suppress(TooComplex):
             found = next(_ranked(question, names, replace(limits, seconds=min(patience, limits.seconds))))
             if found.is_precise:
                 return found
-    with suppress(TooComplex):
-        best = explanations.mpe(
-            net, evidence, None if over is None else names, do=do, params=params, order=order, memory=memory
-        )
+    with suppress(TooComplex), naming_conflicts(question):
+        best = explanations.likeliest(question, problem, names, order, memory)
         bounds = (best.log_probability,) * 2, (best.log_evidence,) * 2
         return World(best.assignment, *bounds, question.valuation, _observed(question))
     return next(_ranked(question, names, limits))
@@ -119,10 +120,8 @@ def _observed(question: Question) -> dict[str, str]:
     }
 
 
-def _elimination_seconds(question: Question) -> float:
+def _elimination_seconds(problem: Problem) -> float:
     """A rough estimate; 0 if elimination is hopeless, and so will be refused at once."""
-    with naming_conflicts(question):
-        problem = pose(question)
     tables = [leaf for leaf in problem.leaves if leaf.kind is not Kind.PROBE]
     plan = quick_plan(replace(problem, leaves=[*tables, probe(())], targets=[()]), CHEAP_SECONDS / SLOWNESS)
     return slicing.seconds(plan, SLOWNESS) - slicing.STEP_SECONDS * len(plan.merges) if plan else 0
@@ -131,7 +130,7 @@ def _elimination_seconds(question: Question) -> float:
 def _ranked(question: Question, names: Sequence[str], limits: Limits) -> Iterator[World]:
     from bncompile.approximate.search import candidates
 
-    net, observed = question.valuation.net, _observed(question)
+    observed = _observed(question)
     with naming_conflicts(question):
         problem = pose(question)
         numbers = problem.numbers
@@ -140,17 +139,9 @@ def _ranked(question: Question, names: Sequence[str], limits: Limits) -> Iterato
             raise Contradiction
     least, most = _log_evidence_bounds(question, limits)
     least = max(least, as_given(question, found.lower, found.upper)[0])
-    labels = [
-        (
-            name,
-            numbers[name],
-            [s for s, kept in zip(net.states(name), problem.variables[numbers[name]].kept) if kept],
-        )
-        for name in names
-    ]
     while found:
         lower, upper = as_given(question, found.lower, found.upper)
-        assignment = {name: states[found.states.get(number, 0)] for name, number, states in labels}
+        assignment = explanations.labelled(question, problem, names, found.states)
         yield World(
             assignment, (lower - most, min(upper - least, 0.0)), (least, most), question.valuation, observed
         )

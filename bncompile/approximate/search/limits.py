@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from bncompile.errors import QueryError
-from bncompile.planning.slicing import Memory, _bytes
+from bncompile.planning.slicing import Memory, memory_bytes
 
 DEFAULT_MEMORY = 2**29
 
@@ -50,5 +50,5 @@ def read_limits(tol: float, seconds: float | None, memory: Memory) -> Limits:
     for name, value in (("tol", tol), ("seconds", seconds)):
         if isinstance(value, bool) or not isinstance(value, numbers.Real) or not float(value) >= 0:
             raise QueryError(f"{name} must be a number from 0 up, not {value!r}")
-    size = DEFAULT_MEMORY if memory is None else _bytes(memory, 0)
+    size = DEFAULT_MEMORY if memory is None else memory_bytes(memory, 0)
     return Limits(float(tol), float(seconds), size)
