@@ -1,7 +1,7 @@
 """`solve`: the smallest change of parameters that brings a posterior inside a limit."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from bncompile.analysis.descent import Spot, Terrain, descend
 from bncompile.analysis.entries import has_entries, listed
 from bncompile.analysis.naming import read_varied
 from bncompile.analysis.posterior import Event, Posterior, ask_about, describe, opening, possible
+from bncompile.display.progress import progress
 from bncompile.errors import QueryError, Unreachable
 from bncompile.model.evidence import Evidence
 from bncompile.model.expressions import ROUNDING, Op, Ref, decimal, evaluate
@@ -89,7 +90,8 @@ def seek(
         question = ask_about(varied.net, target, evidence, do, params)
     with opening(question, varied.names) as (opened, start):
         search = _Search(Posterior(opened, memory), start, *limits)
-    values = search.run(varied.net, varied.names)
+    with progress("Solving", None) as advance:
+        values = search.run(varied.net, varied.names, advance)
 
     given = {find_name(name, net.parameters, "parameter") for name in params or ()}
 
@@ -139,25 +141,26 @@ class _Search:
         goal = min(max(self.limit, 1e-280), 1 - ROUNDING)
         self.goal = math.log(goal / (1 - goal))
 
-    def run(self, net: Network, names: list[str]) -> Array:
+    def run(self, net: Network, names: list[str], advance: Callable[[float], None]) -> Array:
         """The values that meet the limit or, failing that, come closest."""
         if self.is_met(self.start) or not names:
             return self.start
         strict = strict_coordinates(net, names, self.start)
-        if self.is_met(values := self.within(strict)):
+        if self.is_met(values := self.within(strict, advance)):
             return values
         full = full_coordinates(net, names, self.start, self.posterior.chain)
         if np.array_equal(full.bounds(), strict.bounds()):
             return values
-        return min(values, self.within(full), key=self.shortfall)
+        return min(values, self.within(full, advance), key=self.shortfall)
 
-    def within(self, coordinates: Coordinates) -> Array:
+    def within(self, coordinates: Coordinates, advance: Callable[[float], None]) -> Array:
         terrain = Terrain(self.height, self.posterior.chain, self.posterior.entries, coordinates)
         origin = coordinates.position(self.start)
         best = _Found(math.inf, 0, origin)
 
         def visit(spot: Spot) -> None:
             nonlocal best
+            advance(1)
             found = _Found(max(spot.height, 0), float(np.sum((spot.position - origin) ** 2)), spot.position)
             best = found if found[:2] < best[:2] else best
 

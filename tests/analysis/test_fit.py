@@ -105,7 +105,12 @@ def test_shared_parameters_and_expressions_are_recovered(plant):
 
 
 def test_tables_and_parameters_together():
-    text = "param p = {}\nA ~ p\nB ~ p\nC ~ noisy_max(A: {{hi: {}, lo: {}, no: rest}}, B: {{hi: 0.1, lo: {}, no: rest}})"
+    text = """
+        param p = {}
+        A ~ p
+        B ~ p
+        C ~ noisy_max(A: {{hi: {}, lo: {}, no: rest}}, B: {{hi: 0.1, lo: {}, no: rest}})
+    """
     truth = bn.parse(text.format(0.3, 0.6, 0.1, 0.7))
     net = bn.fit(
         bn.parse(text.format(0.5, 0.3, 0.3, 0.3)), emptied(bn.sample(truth, 40_000, seed=3)), free=["p", "C"]
@@ -210,6 +215,12 @@ def test_rows_too_unlikely_for_floats():
     net = bn.parse("param p = 0.001\nfor i in 1..300 { X[i] ~ p }")
     table = {f"X[{i}]": [i % 2 == 0, None if i > 100 else i <= 10] for i in range(1, 301)}
     assert bn.fit(net, table).params["p"] == pytest.approx(160 / 400)
+
+
+def test_a_wide_gate_whose_causes_are_all_seen():
+    net = bn.parse("param p = 0.5\nfor i in 1..1100 { C[i] ~ 0.001 }\nY ~ noisy_or(any(C): p)")
+    table = {f"C[{i}]": [i == 1, i == 2, i == 3] for i in range(1, 1101)} | {"Y": [True, False, False]}
+    assert bn.fit(net, table).params["p"] == pytest.approx(1 / 3)
 
 
 def test_dense_tables_give_what_the_circuit_gives(plant, monkeypatch):

@@ -14,7 +14,6 @@ from bncompile.backends.arithmetic import LANES
 from bncompile.backends.engines import MOST_LANE_SLOTS
 from bncompile.backends.function import CHUNK_WORK, THREAD_WORK, _cores
 from bncompile.backends.kernels import SAFE
-from bncompile.model.columns import UNOBSERVED
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Valuation
 from bncompile.planning.pruning import Question, pose
@@ -39,7 +38,7 @@ class Pass(NamedTuple):
 
 
 class _Chunk(NamedTuple):
-    """Some records from `start`, padded to whole blocks of lanes with empty rows that occur 0 times."""
+    """Some records from `start`, padded to whole blocks of lanes with copies that occur 0 times."""
 
     start: int
     states: Array
@@ -75,12 +74,12 @@ class Likelihood:
                 total, slopes = total + part.log_likelihood, slopes + part.slopes
         finally:
             pool.shutdown(cancel_futures=True)
-        return Pass(total, slopes)
+        return Pass(float(total), slopes)
 
     def _chunk(self, start: int, size: int) -> _Chunk:
         states = np.stack([column[start : start + size] for column in self._records.columns.values()])
         padding = (0, -states.shape[1] % LANES)
-        states = np.pad(states, [(0, 0), padding], constant_values=UNOBSERVED)
+        states = np.pad(states, [(0, 0), padding], "edge")
         return _Chunk(start, states, np.pad(self._records.repeats[start : start + size], padding))
 
     def _add_up(self, chunk: _Chunk, leaves: Array) -> Pass:
