@@ -73,7 +73,7 @@ def find_runs(code: Array, runs: Array) -> int:
     while at < len(code):
         runs[count] = at
         count += 1
-        at += 3 + np.int64(code[at]) * (np.int64(code[at + 1]) + 2 * np.int64(code[at + 2]) + 1)
+        at += 3 + int(code[at]) * (int(code[at + 1]) + 2 * int(code[at + 2]) + 1)
     return count
 
 

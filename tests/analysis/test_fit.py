@@ -191,6 +191,15 @@ def test_a_zero_stays_unless_a_row_needs_it():
     assert chance(bn.fit(net, rows_of("AB", counts | {(T, F): 1})), "B", A=T) < 0.7
 
 
+def test_a_row_overrules_only_the_zeros_that_it_needs():
+    copy = "| A {\n true -> 1\n false -> 0\n}"
+    net = bn.parse(f"A ~ 0.5\nB {copy}\nC {copy}")
+    counts = {(T, F, T): 1, (T, T, None): 5, (None, T, T): 3, (None, None, F): 4}
+    fitted = bn.fit(net, rows_of("ABC", counts))
+    assert chance(fitted, "B", A=T) == pytest.approx(8 / 9)
+    assert [chance(fitted, "B", A=F), chance(fitted, "C", A=T), chance(fitted, "C", A=F)] == [0, 1, 0]
+
+
 def test_what_no_row_bears_on_keeps_its_value():
     net = bn.parse("H ~ 0.4\nA ~ 0.5\nB | A, H {\n true, _ -> 0.3\n false, _ -> 0.9\n}\nC ~ noisy_or(B: 0.7)")
     fitted = bn.fit(net, rows_of("AB", {(T, T): 3, (T, F): 1}))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -51,16 +51,22 @@ class Ascent:
     report: Callable[[float], object]
     passes: int = 0
     converged: bool = False
+    best: Point = field(init=False)
+    point: Point = field(init=False)
+    """Where the present search has got to. It is the `best` too if that search `is_ahead`."""
+    is_ahead: bool = True
+    rng: np.random.Generator = field(init=False)
 
     def run(self, start: Point, restarts: int, seed: int) -> None:
         """Leaves the highest point found in `best`. Raises `ImpossibleRow` if the start rules out a row."""
         self.best = self.point = start
-        self.rng, self.is_restart = np.random.default_rng(seed), False
+        self.rng = np.random.default_rng(seed)
         with suppress(_Spent):
             self.to_the_top()
-            self.converged = self.is_restart = True
+            self.converged = True
             for number in range(1, restarts + 1):
                 self.point, before = self.shaken(self.best, SHAKE * number), self.best
+                self.is_ahead = False
                 try:
                     self.to_the_top()
                 except ImpossibleRow:
@@ -71,7 +77,6 @@ class Ascent:
 
     def to_the_top(self) -> None:
         """Entries and parameters take turns, until neither gains."""
-        self.is_ahead = not self.is_restart
         while True:
             before = self.point.height
             if len(self.point.tables):

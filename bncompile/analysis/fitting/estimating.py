@@ -16,7 +16,7 @@ from bncompile.analysis.fitting.ascent import Ascent, Point
 from bncompile.analysis.fitting.counting import countable, entries_used, proportions, weighted_logs
 from bncompile.analysis.fitting.likelihood import ImpossibleRow, Likelihood
 from bncompile.analysis.fitting.records import Records
-from bncompile.analysis.fitting.starts import loosened, loosest, starts, with_starts
+from bncompile.analysis.fitting.starts import loosened, loosest, needed_zeros, starts, with_starts
 from bncompile.analysis.fitting.sticks import with_sticks
 from bncompile.analysis.rewriting import with_tables, with_values
 from bncompile.display.progress import progress
@@ -98,9 +98,8 @@ def estimate(
 
         try:
             net, known, prior = _count(net, counted, set(tables), records, float(settings.pseudo_count))
-            fitted = _Search(net, named, tables, [node.name for node in counted], settings, report).run(
-                records
-            )
+            search = _Search(net, named, tables, [node.name for node in counted], settings, report)
+            fitted = search.run(records)
         except ImpossibleRow as error:
             raise _explain(error, records, loosest(net, named, tables)) from None
     for name in (*named, *tables):
@@ -148,16 +147,20 @@ class _Search:
         restarts = self.settings.restarts if self.named or len(seen) > len(records.columns) else 0
         records = records.distinct(name for name in records.columns if name in families)
         entries = choose_entries(Valuation(self.net), [name for name in self.tables if name not in counted])
-        if entries.values.all():
-            return self.from_tables(entries.values, entries, records, restarts)
-        if not self.settings.pseudo_count:
+        has_zeros = not entries.values.all()
+        if has_zeros and not self.settings.pseudo_count:
             with suppress(ImpossibleRow):
-                return self.from_tables(entries.values, entries, records, restarts)
-        return self.from_tables(loosened(entries), entries, records, restarts)
+                return self.fit(entries, records, restarts, support=entries.values > 0)
+        return self.fit(entries, records, restarts, support=None)
 
-    def from_tables(self, start: Array, entries: Entries, records: Records, restarts: int) -> Fitted:
-        opened = Opened(self.net, None, self.named, entries, support=start > 0, blank=self.counted)
-        likelihood = Likelihood(opened, records, self.settings.memory)
+    def fit(self, entries: Entries, records: Records, restarts: int, support: Array | None) -> Fitted:
+        opened = Opened(self.net, None, self.named, entries, support, blank=self.counted)
+        likelihood, start = Likelihood(opened, records, self.settings.memory), entries.values
+        if support is None and not start.all():
+            present = opened.start[: len(self.named)]
+            start = loosened(
+                entries, bool(self.settings.pseudo_count) or needed_zeros(likelihood, present, entries)
+            )
         ascent = self.ascend(likelihood, entries, start, restarts)
         named, tables = ascent.best.named, ascent.best.tables
         leaves = likelihood.chain.leaves(np.append(named, tables), checked=False)

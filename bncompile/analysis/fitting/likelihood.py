@@ -51,6 +51,7 @@ class Likelihood:
     def __init__(self, valuation: Valuation, records: Records, memory: Memory) -> None:
         question = Question(valuation, [], {}, list(records.columns))
         self._records, self.rows = records, float(records.repeats.sum())
+        self.least_weight = float(records.repeats.min())
         self._polynomial = polynomial = Polynomial(question, watching(pose(question)), memory)
         self.chain = Chain(polynomial.prelude)
         self.entries = polynomial.entries

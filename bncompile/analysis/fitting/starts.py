@@ -7,6 +7,7 @@ import numpy as np
 
 from bncompile.analysis.coordinates import ranges
 from bncompile.analysis.entries import Entries, choose_entries
+from bncompile.analysis.fitting.likelihood import ImpossibleRow, Likelihood
 from bncompile.analysis.rewriting import with_tables, with_values
 from bncompile.errors import QueryError, listing
 from bncompile.model.network import Network
@@ -40,11 +41,22 @@ def starts(net: Network, named: Sequence[str]) -> Iterator[Network]:
         yield from _moved_inward(net, named)
 
 
-def loosened(entries: Entries) -> Array:
-    """The entries, with a little in the place of each zero."""
+def loosened(entries: Entries, where: Array | bool = True, share: float = LOOSENING) -> Array:
+    """The entries, with a little in the place of each zero, or of those that are marked."""
     widths = entries.totals(np.ones_like(entries.values))
-    weights = np.where(entries.values > 0, entries.values, LOOSENING / widths)
+    weights = np.where(entries.values > 0, entries.values, where * share / widths)
     return weights / entries.totals(weights)
+
+
+def needed_zeros(likelihood: Likelihood, named: Array, entries: Entries) -> Array | bool:
+    """Which zeros some row cannot do without: those that it uses however unlikely they are made."""
+    tables = loosened(entries, share=1e-15)
+    leaves = likelihood.chain.leaves(np.append(named, tables), checked=False)
+    assert leaves is not None
+    with suppress(ImpossibleRow):
+        slopes = likelihood.chain.gradient(leaves, likelihood.at(leaves).slopes)[len(named) :]
+        return tables * slopes > 1e-7 * likelihood.least_weight
+    return True
 
 
 def loosest(net: Network, named: Sequence[str], tables: Sequence[str]) -> Network:
