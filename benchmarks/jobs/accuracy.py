@@ -1,5 +1,6 @@
 """The mean error over all marginals, for the time spent."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,7 +19,7 @@ SAMPLERS = ("WeightedSampling", "ImportanceSampling", "GibbsSampling", "MonteCar
 PEER_SAMPLERS = (*SAMPLERS, *(f"Loopy{name}" for name in SAMPLERS))
 PEER_PATIENCE = 5
 """Seconds. Some samplers never read the clock while they look for a first sample."""
-COMPARED = ("Pedigree_11", "Promedus_11", "Promedus_14")
+COMPARED = ("Pedigree_11", "Promedus_11")
 RUNS: dict[str, dict[str, Any]] = {
     "importance, 0.1 s": {"seconds": 0.1},
     "importance, 1 s": {"seconds": 1},
@@ -85,10 +86,17 @@ def _pyagrum(case: Case, sampler: str) -> Figure:
     return case.mean_error(np.concatenate([engine.posterior(target).toarray() for target in case.targets]))
 
 
+def _load(case: Case) -> Any:
+    import bncompile as bn
+
+    with warnings.catch_warnings(action="ignore", category=bn.FormatWarning):
+        return bn.load(case.path)
+
+
 def _limited(case: Case, seconds: float, seed: int) -> Figure:
     import bncompile as bn
 
-    network = bn.load(case.path)
+    network = _load(case)
     bn.estimate(
         network, case.targets, case.evidence, table_entries=SMALL_TABLES, samples=200_000
     )  # Loads the kernels.
@@ -101,7 +109,7 @@ def _limited(case: Case, seconds: float, seed: int) -> Figure:
 def _approaches(case: Case, seed: int) -> list[Row]:
     import bncompile as bn
 
-    network = bn.load(case.path)
+    network = _load(case)
 
     def estimate(keywords: dict[str, Any]) -> Cell:
         try:

@@ -1,14 +1,7 @@
-"""Blocks: the variables that Gibbs sampling and mean-field must move together.
-
-Zeros in a table tie its variables, since changing one of them alone may lead nowhere. Once every zero lies
-within a block, the possible worlds are all combinations of the blocks' possible states. Then a chain can reach
-each of them, and a product of distributions over the blocks can avoid all the others.
-"""
+"""Blocks of variables as flat arrays, for the native loops of Gibbs sampling and mean-field."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence, Set
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,16 +9,14 @@ import numpy as np
 from bncompile.approximate.barren import Split
 from bncompile.approximate.flat import Tables, pack, starts_of
 from bncompile.approximate.forests import Forest, homes, plant, positions
-from bncompile.approximate.minibuckets import LogTable, eliminate, log_tables, multiply, power_sum
-from bncompile.errors import TooComplex, listing
+from bncompile.approximate.minibuckets import LogTable, eliminate, log_tables
+from bncompile.approximate.partitions import Partition, by_block, choose_partition, require_small
 from bncompile.model.rules import Array
-from bncompile.planning.ordering import Hopeless, fewest_fill_edges, greedy_order, interaction_graph
-from bncompile.planning.problem import Kind, Leaf, Problem, Scope
-from bncompile.planning.pruning import Contradiction, connected_parts
+from bncompile.planning.problem import Problem, Scope
+from bncompile.planning.pruning import Contradiction
 
 MOST_ENTRIES = 2**23
 """In the elimination of one block."""
-MOST_GATE_ENTRIES = 2**16
 
 
 class Blocks(NamedTuple):
@@ -46,74 +37,29 @@ class Blocks(NamedTuple):
     offsets: Array
     """Beside the pieces' entries: how far each moves a position in the bridge."""
     swayed: Array
-    """For each clique, whether other blocks bear on it."""
+    """For each clique, its entries if other blocks bear on it; else 0, as its rows never change."""
     log_scale: float
     """What was taken out of the cliques' logs."""
     rounding: float
 
 
-class Partition(NamedTuple):
-    """Each variable's block, an order of elimination with the blocks one after another, and each one's entries."""
-
-    block_of: dict[int, int]
-    order: list[int]
-    entries: list[float]
-
-
-def partition(problem: Problem, negligible: float = 0) -> Partition:
-    """Blocks that hold the zeros, and the entries that are `negligible` beside their table's largest."""
-    ties = [leaf._replace(scope=_tied(leaf, negligible)) for leaf in problem.leaves]
-    ties += [Leaf(Kind.FIXED, (v,), np.zeros(0)) for v in interaction_graph(problem)]
-    groups = connected_parts([tie for tie in ties if tie.scope])
-    block_of = {v: block for block, group in enumerate(groups) for tie in group for v in tie.scope}
-    within = defaultdict(list)
-    for leaf in problem.leaves:
-        for block, scope in _by_block(leaf.scope, block_of).items():
-            within[block].append(leaf._replace(scope=scope))
-    orders = [_order(replace(problem, leaves=within[block])) for block in range(len(within))]
-    return Partition(block_of, [v for order, _ in orders for v in order], [entries for _, entries in orders])
+def choose_blocks(split: Split, method: str, most_swayed: int = MOST_ENTRIES) -> Blocks:
+    """Raises `TooComplex` if a block is too large, and `Contradiction` if one has no possible state."""
+    problem, parts = choose_partition(split, most_swayed)
+    require_small(problem, parts, parts.entries, MOST_ENTRIES, method)
+    blocks = _lay_out(problem, parts)
+    swayed = np.diff(starts_of(blocks.swayed)[blocks.starts])
+    require_small(problem, parts, swayed.tolist(), most_swayed, method)
+    return blocks
 
 
-def smallest_blocks(split: Split, most: int) -> tuple[Problem, Partition]:
-    """The blocks that the zeros demand. If one takes more than `most` entries, gates become tables first.
-
-    A gate's hidden links are functions of each other, and tie all its causes even if its own table has no zero.
-    """
-    problem, parts = split.observed, partition(split.observed)
-    if max(parts.entries, default=0) <= most:
-        return problem, parts
-    collapsed = _without_links(problem, keep={v for table in split.barren for v in table.scope})
-    return min(
-        (problem, parts), (collapsed, partition(collapsed)), key=lambda pair: max(pair[1].entries, default=0)
-    )
-
-
-def require_small(
-    problem: Problem, parts: Partition, entries: Sequence[float], most: int, method: str
-) -> None:
-    """Raise if a block needs more than so many of these entries, naming the tables that tie it together."""
-    if (needed := max(entries, default=0)) <= most:
-        return
-    members = {v for v, block in parts.block_of.items() if entries[block] == needed}
-    causes = dict.fromkeys(
-        leaf.name for leaf in problem.leaves if len(members.intersection(_tied(leaf, 0))) > 1
-    )
-    count = sum(not problem.variables[v].hidden for v in members)
-    size = f"{needed:.1e} entries" if needed < math.inf else "more than 2^50 entries"
-    raise TooComplex(
-        f"{method} cannot cross zeros, and those in the tables of {listing(causes, 5)} tie {count:,} variables "
-        f"into a block that takes {size} to update; the limit is {most:,}. Try the method importance."
-    )
-
-
-def build_blocks(problem: Problem, parts: Partition) -> Blocks:
-    """Lay the blocks out for native loops. Raises `Contradiction` if one has no possible state."""
+def _lay_out(problem: Problem, parts: Partition) -> Blocks:
     sizes, block_of, count = problem.sizes, parts.block_of, len(parts.entries)
     inner: list[LogTable] = []
     bridges: list[LogTable] = []
     pieces: list[tuple[int, int, Scope]] = []
     for table in log_tables(problem):
-        scopes = _by_block(table.scope, block_of)
+        scopes = by_block(table.scope, block_of)
         if len(scopes) < 2:
             inner.append(table)
             continue
@@ -149,73 +95,6 @@ def build_blocks(problem: Problem, parts: Partition) -> Blocks:
     )
 
 
-def _without_links(problem: Problem, keep: Set[int]) -> Problem:
-    """The problem with the hidden variables summed out of each gate whose table is then small enough."""
-    by_owner = defaultdict(list)
-    for leaf in problem.leaves:
-        by_owner[leaf.name].append(leaf)
-    leaves = []
-    for name, own in by_owner.items():
-        variables = dict.fromkeys(variable for leaf in own for variable in leaf.scope)
-        visible = tuple(
-            variable for variable in variables if variable in keep or not problem.variables[variable].hidden
-        )
-        if len(visible) in (0, len(variables)) or problem.size(visible) > MOST_GATE_ENTRIES:
-            leaves += own
-            continue
-        tables = log_tables(replace(problem, leaves=own))
-        for link in sorted(set(variables) - set(visible)):
-            product = multiply([table for table in tables if link in table.scope], link)
-            tables = [table for table in tables if link not in table.scope]
-            tables.append(LogTable(product.scope[:-1], power_sum(product.logs)))
-        scope, logs, _ = multiply(tables, visible[-1])
-        is_in_range = logs.min(initial=0, where=logs > -np.inf) > -700
-        leaves += [Leaf(Kind.FIXED, scope, np.exp(logs), name)] if is_in_range else own
-    return replace(problem, leaves=leaves)
-
-
-def _tied(leaf: Leaf, negligible: float) -> Scope:
-    """The variables of which a change can shrink an entry to this share of itself, or less."""
-    entries = np.asarray(leaf.entries, float)
-    if len(leaf.scope) < 2 or entries.min() > negligible * entries.max():
-        return ()
-    extremes = ((entries.min(axis), entries.max(axis)) for axis in range(entries.ndim))
-    return tuple(
-        v for v, (low, high) in zip(leaf.scope, extremes) if ((low <= negligible * high) & (high > 0)).any()
-    )
-
-
-def _by_block(scope: Scope, block_of: dict[int, int]) -> dict[int, Scope]:
-    scopes: dict[int, Scope] = {}
-    for variable in scope:
-        scopes[block_of[variable]] = (*scopes.get(block_of[variable], ()), variable)
-    return scopes
-
-
-def _order(block: Problem) -> tuple[list[int], float]:
-    """An order of elimination, and the entries of all its products."""
-    variables = sorted({variable for leaf in block.leaves for variable in leaf.scope})
-    sizes = [block.sizes[variable] for variable in variables]
-    if len(variables) == 1:
-        return variables, sizes[0]
-    # Renumbered, so that the cost follows the block's size and not the network's.
-    local = {variable: number for number, variable in enumerate(variables)}
-    block = replace(
-        block, sizes=sizes, leaves=[t._replace(scope=tuple(local[v] for v in t.scope)) for t in block.leaves]
-    )
-    try:
-        order = greedy_order(block, fewest_fill_edges)
-    except Hopeless:
-        return variables, math.inf
-    graph, entries = interaction_graph(block), 0
-    for variable in order:
-        around = graph.pop(variable)
-        entries += block.size([variable, *around])
-        for neighbour in around:
-            graph[neighbour] = (graph[neighbour] | around) - {neighbour, variable}
-    return [variables[number] for number in order], entries
-
-
 def _offsets(sizes: Sequence[int], piece: Scope, bridge: Scope) -> Array:
     return positions(sizes, bridge, bridge)[tuple(slice(None) if v in piece else 0 for v in bridge)].ravel()
 
@@ -226,4 +105,4 @@ def _swayed(forest: Forest, hosts: Sequence[int]) -> Array:
     for clique, parent in enumerate(forest.parents.tolist()):
         if parent >= 0:
             swayed[parent] |= swayed[clique]
-    return swayed
+    return swayed * np.diff(forest.cliques.starts)

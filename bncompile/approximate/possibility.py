@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from bncompile.approximate.barren import Split, likelihoods, with_total
-from bncompile.approximate.budget import Budget
 from bncompile.approximate.minibuckets import narrow_order
 from bncompile.approximate.sampling.choosing import FIRST_TABLES, TRIAL_DRAWS
 from bncompile.approximate.sampling.drawing import draw
@@ -27,7 +26,7 @@ def refute(observed: Problem) -> None:
         return
     supports = [leaf._replace(entries=np.asarray(leaf.entries > 0)) for leaf in observed.leaves]
     split = Split(replace(observed, leaves=supports), [])
-    scout = from_minibuckets(split, narrow_order(observed), FIRST_TABLES, Budget(0))
+    scout = from_minibuckets(split, narrow_order(observed), FIRST_TABLES, rounds=0)
     if draw(scout, Key(0), 0, TRIAL_DRAWS).log_weights.max() == -math.inf:
         with suppress(TooComplex):
             require_possible(with_total(observed), PROOF_SLOWNESS)

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bncompile as bn
+from bncompile.approximate import partitions
 from bncompile.approximate.sampling import gibbs
 
 SAMPLERS = ["importance", "likelihood-weighting", "rejection", "gibbs"]
@@ -99,6 +100,14 @@ def test_impossible_evidence_that_only_elimination_shows(method):
         bn.estimate(net, "Lone", {"X": True, "Y": True, "Z": True}, method=method, samples=1000)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_impossible_evidence_raises_for_any_target(method):
+    net = bn.parse("A ~ 0.3\nB ~ 0.6\nAny = A or B\nLone ~ {x: 0.25, y: rest}")
+    for target in ("A", "B", "Lone"):
+        with pytest.raises(bn.ImpossibleEvidence):
+            bn.estimate(net, target, {"A": True, "Any": False}, method=method)
+
+
 @pytest.mark.parametrize("method", ["importance", "gibbs", "mean-field", "loopy"])
 def test_evidence_too_unlikely_for_a_float(star, method):
     estimates = bn.estimate(star[0], "H", star[1], method=method, samples=10_000, seed=0)
@@ -177,7 +186,7 @@ def test_gibbs_notices_a_mode_that_every_chain_missed(monkeypatch):
 
 def test_gibbs_turns_gates_into_tables_when_their_links_tie_too_much(diagnosis, monkeypatch):
     monkeypatch.setattr(gibbs, "MOST_SWAYED_ENTRIES", 16)
-    monkeypatch.setattr(gibbs, "NEAR_ZEROS", ())
+    monkeypatch.setattr(partitions, "NEAR_ZEROS", ())
     assert_near_exact(*diagnosis(10, 6, 4, prior=0.2, leak=0.05), method="gibbs", samples=10_000)
 
 

@@ -47,7 +47,7 @@ def choose_proposal(split: Split, budget: Budget, table_entries: int | None = No
     allowance = LONGEST_PREPARATION if budget.seconds == math.inf else budget.seconds / 3
     while True:
         rounds = min(max(int(allowance / 4 / (entries * ENTRY_COST + 1e-9)), LEAST_ROUNDS), MOST_ROUNDS)
-        proposal = from_minibuckets(split, order, limit, budget.share(0.5)._replace(most=rounds))
+        proposal = from_minibuckets(split, order, limit, rounds)
         if not proposal.weighs.any():
             return Choice(proposal, limit)
         efficiency = _efficiency(proposal)
@@ -56,7 +56,7 @@ def choose_proposal(split: Split, budget: Budget, table_entries: int | None = No
         drawing = budget.most * len(proposal.variables) * STEP_COST / efficiency
         cost = entries * ENTRY_COST * (LEAST_ROUNDS + 5)
         is_worthwhile = efficiency < GOOD_EFFICIENCY and cost < min(allowance, 4 * drawing)
-        if larger == limit or entries > MOST_ENTRIES or not is_worthwhile or budget.spent(0) > 0.25:
+        if larger == limit or entries > MOST_ENTRIES or not is_worthwhile or budget.spent(0) > 0.5:
             break
         limit = larger
     # In a wide network with mild evidence, splitting buckets can do more harm than ignoring the evidence.

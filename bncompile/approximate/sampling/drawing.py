@@ -15,6 +15,8 @@ from bncompile.model.rules import Array
 from bncompile.native import helper, kernel
 
 LANES = 512
+MANY_STATES = 32
+"""Up to here, a vectorised count beats bisection."""
 TINY = 1e-150
 """Weights are multiplied until they fall below this, and only then moved into their logs."""
 
@@ -90,6 +92,10 @@ def _run(proposal: Proposal, key: Key, first: int, worlds: Array, log_weights: A
             drawn = worlds[variable, start : start + lanes]
             for lane in range(lanes):
                 points[lane], drawn[lane] = uniform(keys[lane], step) * totals[lane], 0
+            if end - table == 1 and size > MANY_STATES:
+                for lane in range(lanes):
+                    drawn[lane] = _bisect(entries, rows[lane], size, points[lane])
+                continue
             for state in range(size - 1):
                 if end - table == 1:
                     for lane in range(lanes):
@@ -114,6 +120,16 @@ def _find_rows(
             states, stride = worlds[tables.scopes[axis], start:], np.uint32(tables.strides[axis])
             for lane in range(lanes):
                 rows[lane] += np.uint64(stride) * np.uint64(states[lane])
+
+
+@helper
+def _bisect(sums: Array, row: np.uint64, size: int, point: float) -> int:
+    state = 0
+    while size > 1:
+        half = size // 2
+        state += half * (sums[row + np.uint64(state + half - 1)] <= point)
+        size -= half
+    return state
 
 
 @helper

@@ -5,14 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncompile.approximate.barren import Split
 from bncompile.approximate.blocks import (
-    MOST_ENTRIES,
     Blocks,
-    build_blocks,
-    partition,
-    require_small,
-    smallest_blocks,
+    choose_blocks,
 )
 from bncompile.approximate.budget import Budget
 from bncompile.approximate.estimates import Diagnostics, Summary, Task
@@ -38,9 +33,6 @@ MOST_R_HAT = 1.2
 MOST_DISAGREEMENT = 6
 """With the pilot, in standard errors."""
 PILOT_DRAWS = 20_000
-NEAR_ZEROS = (0.02, 1e-3, 1e-6)
-SMALL_BLOCK = 2**12
-"""Entries that are nearly zero slow a chain down, and tie their variables too if the blocks stay this small."""
 MOST_SWAYED_ENTRIES = 2**18
 """Of one block, worked out again in every sweep."""
 ROUND_ENTRIES = 200_000
@@ -55,7 +47,7 @@ class _Chain(NamedTuple):
 
 def gibbs(task: Task) -> Summary:
     """Run the chains. A short run of importance sampling starts them, checks them, and gives the log-evidence."""
-    blocks = _choose_blocks(task.split)
+    blocks = choose_blocks(task.split, "Gibbs sampling", MOST_SWAYED_ENTRIES)
     pilot_budget = task.budget.share(0.2)._replace(most=max(task.budget.most, PILOT_DRAWS))
     proposal = choose_proposal(task.split, pilot_budget).proposal
     pilot = weigh(task._replace(budget=pilot_budget), proposal)
@@ -93,22 +85,6 @@ def gibbs(task: Task) -> Summary:
     return Summary(values, stderr, proposal.log_bound + (pilot.log_mean if pilot.total else 0), diagnostics)
 
 
-def _choose_blocks(split: Split) -> Blocks:
-    problem, needed = smallest_blocks(split, MOST_SWAYED_ENTRIES)
-    require_small(problem, needed, needed.entries, MOST_ENTRIES, "Gibbs sampling")
-    affordable = max([SMALL_BLOCK, *needed.entries])
-    wider = (partition(problem, negligible) for negligible in NEAR_ZEROS)
-    parts = next((parts for parts in wider if max(parts.entries, default=0) <= affordable), needed)
-    blocks = build_blocks(problem, parts)
-    swayed = np.diff(np.append(0, np.cumsum(_swayed_entries(blocks)))[blocks.starts])
-    require_small(problem, parts, swayed.tolist(), MOST_SWAYED_ENTRIES, "Gibbs sampling")
-    return blocks
-
-
-def _swayed_entries(blocks: Blocks) -> Array:
-    return np.diff(blocks.forest.cliques.starts) * blocks.swayed
-
-
 def _starts(proposal: Proposal, random: np.random.Generator) -> Array:
     """Distinct draws, chosen by weight. Each mode of the posterior gets its share of the chains."""
     worlds, log_weights = draw(proposal, new_key(random), 0, 50 * CHAINS)
@@ -119,7 +95,7 @@ def _starts(proposal: Proposal, random: np.random.Generator) -> Array:
 def _run(task: Task, blocks: Blocks, chains: list[_Chain], first: int, budget: Budget) -> tuple[int, Array]:
     """Sweep all chains equally often. Gives how often, and how many times each chain was in each state."""
     barren = barren_only(task.split)
-    stride = max(ROUND_ENTRIES // (int(_swayed_entries(blocks).sum()) + len(barren.sizes)), 1)
+    stride = max(ROUND_ENTRIES // (int(blocks.swayed.sum()) + len(barren.sizes)), 1)
 
     def advance_chain(job: tuple[_Chain, int, int]) -> Array:
         chain, start, sweeps = job

@@ -11,7 +11,7 @@ from contextlib import suppress
 import numpy as np
 
 from bncompile.approximate.barren import Split, split_barren, with_total
-from bncompile.approximate.budget import UNLIMITED, Budget
+from bncompile.approximate.budget import UNLIMITED
 from bncompile.approximate.minibuckets import narrow_order
 from bncompile.approximate.sampling.batches import batch_size, batches, in_threads
 from bncompile.approximate.sampling.drawing import accepted, draw
@@ -28,7 +28,7 @@ MOST_EXACT_ENTRIES = 2**26
 """In all the products of an elimination together. They are all kept, at about 30 bytes an entry."""
 GOOD_YIELD, LEAST_YIELD = 0.05, 1e-4
 """Shares of the draws that are kept."""
-TRIAL_KEY = Key(0)
+ROUNDS = 25
 
 
 def exact_proposal(problem: Problem) -> Proposal:
@@ -66,14 +66,14 @@ def exact_worlds(proposal: Proposal, key: Key, count: int) -> Iterator[Array]:
 
 
 def _tighter_proposals(split: Split) -> Iterator[Proposal]:
+    """The cheapest to build come first."""
     order = narrow_order(split.observed)
-    yield from_minibuckets(split, order, SMALL_TABLES, Budget(40))
+    for most_entries in (SMALL_TABLES, LARGE_TABLES):
+        yield from_minibuckets(split, order, most_entries, ROUNDS)
     with suppress(TooComplex):
         plan = plan_once(with_total(split.observed))
-        order = _order_of(plan)
         if sum(plan.products) <= MOST_EXACT_ENTRIES:
-            yield from_minibuckets(split, order, MOST_EXACT_ENTRIES, Budget(0))
-    yield from_minibuckets(split, order, LARGE_TABLES, Budget(20))
+            yield from_minibuckets(split, _order_of(plan), MOST_EXACT_ENTRIES, ROUNDS)
 
 
 def _order_of(plan: Plan) -> list[int]:
@@ -86,4 +86,4 @@ def _order_of(plan: Plan) -> list[int]:
 
 def _yield(proposal: Proposal, trials: float) -> float:
     parts = batches(math.ceil(trials), batch_size(proposal))
-    return sum(np.exp(draw(proposal, TRIAL_KEY, p.start, len(p)).log_weights).sum() for p in parts) / trials
+    return sum(np.exp(draw(proposal, Key(0), p.start, len(p)).log_weights).sum() for p in parts) / trials

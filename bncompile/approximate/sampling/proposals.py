@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bncompile.approximate.barren import Split, likelihoods, own_tables
-from bncompile.approximate.budget import Budget
 from bncompile.approximate.flat import Tables, pack, starts_of
 from bncompile.approximate.minibuckets import eliminate, log_tables
 from bncompile.approximate.sampling.tightening import tighten
@@ -64,7 +63,7 @@ def barren_only(split: Split) -> Proposal:
     return _assemble(split.observed, _forward(split.barren), 0.0)
 
 
-def from_minibuckets(split: Split, order: Sequence[int], most_entries: int, rounds: Budget) -> Proposal:
+def from_minibuckets(split: Split, order: Sequence[int], most_entries: int, rounds: int) -> Proposal:
     """Draw the findings' ancestors back through their elimination, and then the rest forward.
 
     If no table of the elimination needs more than `most_entries`, this is the posterior and nothing is weighed.
@@ -74,7 +73,7 @@ def from_minibuckets(split: Split, order: Sequence[int], most_entries: int, roun
     buckets = eliminate(log_tables(split.observed), sizes, order, most_entries)
     if buckets.log_bound == -math.inf:
         raise Contradiction
-    if rounds.most and not buckets.exact:
+    if rounds and not buckets.exact:
         buckets = tighten(buckets, sizes, rounds)
     # Where a bucket is whole, a row that does not sum to 1 is never reached by a draw with any weight.
     steps = [
@@ -92,7 +91,9 @@ def _likelihoods(problem: Problem) -> tuple[list[Step], float]:
     """What each finding leaves of a draw's weight, as a share of the most that it can; and the log of those."""
     steps, log_bound = [], 0.0
     for scope, entries in likelihoods(problem):
-        log_bound += math.log(peak := entries.max())
+        if not (peak := entries.max()):
+            raise Contradiction
+        log_bound += math.log(peak)
         if entries.min() < peak:
             steps.append(Step(NOTHING, [(scope, entries / peak)], weighs=True))
     return steps, log_bound

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bncompile.approximate.budget import Budget
 from bncompile.approximate.forests import calibrate, new_flow, plant
 from bncompile.approximate.minibuckets import MiniBuckets, Part
 from bncompile.model.rules import Array
@@ -23,8 +22,8 @@ LEAST_GAIN = 0.002
 """In the log of the bound: a round that gains less is the last."""
 
 
-def tighten(buckets: MiniBuckets, sizes: Sequence[int], budget: Budget) -> MiniBuckets:
-    """The same factors under a bound that is no higher, after as many rounds as the budget counts."""
+def tighten(buckets: MiniBuckets, sizes: Sequence[int], rounds: int) -> MiniBuckets:
+    """The same factors under a bound that is no higher, after at most so many rounds."""
     parts = [part for own in buckets.parts.values() for part in own]
     variables = np.array([part.scope[-1] for part in parts])
     split = np.flatnonzero(np.bincount(variables)[variables] > 1)
@@ -56,8 +55,8 @@ def tighten(buckets: MiniBuckets, sizes: Sequence[int], budget: Budget) -> MiniB
 
     best = shifts.copy(), flow.weights.copy()
     lowest, way, step = bound_at(best), downhill(), FIRST_STEP
-    for _ in range(budget.most):
-        if step < LEAST_STEP or budget.is_overdue:
+    for _ in range(rounds):
+        if step < LEAST_STEP:
             break
         trial = moved(best, way, step)
         if (gain := lowest - bound_at(trial)) <= 0:

@@ -6,7 +6,10 @@ Each block in turn becomes the best that it can be, given the others, so the bou
 import numpy as np
 
 from bncompile.approximate.barren import push_forward
-from bncompile.approximate.blocks import MOST_ENTRIES, Blocks, build_blocks, require_small, smallest_blocks
+from bncompile.approximate.blocks import (
+    Blocks,
+    choose_blocks,
+)
 from bncompile.approximate.estimates import Diagnostics, Summary, Task
 from bncompile.approximate.forests import Flow, calibrate, new_flow
 from bncompile.approximate.minibuckets import EPSILON
@@ -19,9 +22,7 @@ LEAST_GAIN = 1e-13
 
 def mean_field(task: Task) -> Summary:
     """Sweep until the bound stops rising."""
-    problem, parts = smallest_blocks(task.split, MOST_ENTRIES)
-    require_small(problem, parts, parts.entries, MOST_ENTRIES, "mean-field")
-    blocks = build_blocks(problem, parts)
+    blocks = choose_blocks(task.split, "mean-field")
     flow = new_flow(blocks.forest)
     calibrate(blocks.forest, flow, 0, len(blocks.swayed))
     room = np.diff(blocks.bridges.starts).max(initial=1)
