@@ -58,6 +58,9 @@ def descend(
     `visit` sees every valid spot on the way, and keeps what it wants.
     """
     lagrangian = _Lagrangian(terrain, visit, origin)
+    if origin is not None:
+        # Or a far start would slide back to the origin, where there may be no slope to leave by.
+        lagrangian.stiffness = max(lagrangian.stiffness, float(np.sum((start - origin) ** 2)) * 10)
     limits, scales = terrain.coordinates.bounds(), terrain.scales
     position, bounds, error = start.clip(*limits), Bounds(*limits * scales), np.inf
     options = {"maxiter": steps, "maxfun": 3 * steps + 20, "ftol": tol, "gtol": 1e-11, "maxcor": 20}

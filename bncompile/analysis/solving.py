@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from bncompile.planning.slicing import Memory
 
 SAFETY = 1e-12
 """The share by which an answer stays inside the limit, so that it does so in any other order of rounding."""
+STRIDES = (4, 8, 12, 16, 24, 32, 48, 64, 128, 256)
 MOST_STARTS = 8
 START_EFFORT = 200_000
 """Further starts, times the work of an evaluation."""
@@ -169,14 +171,20 @@ class _Search:
             descend(terrain._replace(height=self.excess), start, visit)
             if not best.shortfall:
                 break
+        if best.shortfall:
+            stuck = best
+            for spot in self.beyond_the_plateau(coordinates, stuck.position):
+                visit(spot)
+            if best is not stuck:
+                descend(terrain._replace(height=self.excess), best.position, visit)
         if not best.shortfall:
             descend(terrain, origin, visit, origin)
-            spread = math.sqrt(best.distance / len(origin))
-            for start in self.starts(best.position, spread):
+            nearest = self.on_the_limit(coordinates, origin, best.position)
+            for start in self.starts(nearest, math.sqrt(np.mean((nearest - origin) ** 2))):
                 descend(terrain, start, visit, origin)
         values = self.values(coordinates, best.position)
         if self.is_met(values):
-            return self.on_the_limit(coordinates, origin, best.position)
+            return self.values(coordinates, self.on_the_limit(coordinates, origin, best.position))
         return self.without_idle_changes(
             min(coordinates.at_ends(values, self.start), values, key=self.shortfall)
         )
@@ -185,10 +193,23 @@ class _Search:
         """Starts round the first, as it may lie on a saddle or in the wrong valley."""
         yield first
         rng = np.random.default_rng(0)
-        for _ in range(
-            int(np.clip(START_EFFORT // (self.posterior.operations + 50 * len(first)), 1, MOST_STARTS))
-        ):
+        affordable = START_EFFORT // (self.posterior.operations + 50 * len(first))
+        for _ in range(min(max(affordable, 1), MOST_STARTS)):
             yield first + rng.normal(0, spread, len(first))
+
+    def beyond_the_plateau(self, coordinates: Coordinates, position: Array) -> Iterator[Spot]:
+        """Spots far downhill. A cause with a chance of 1e-14 has almost no slope in log-odds, and yet may do."""
+        chain, (values, by_position) = self.posterior.chain, coordinates.with_slopes(position)
+        if (leaves := chain.leaves(values)) is None or (found := self.height(leaves)) is None:
+            return
+        with np.errstate(invalid="ignore"):
+            downhill = -np.nan_to_num(np.sign(by_position(chain.gradient(leaves, found[1]))))
+        for otherwise, stride in product((0,) if downhill.all() else (0, 1, -1), STRIDES):
+            far = (position + stride * np.where(downhill, downhill, otherwise)).clip(*coordinates.bounds())
+            if (leaves := chain.leaves(coordinates.values(far))) is not None and (
+                found := self.height(leaves)
+            ):
+                yield Spot(far, found[0])
 
     def on_the_limit(self, coordinates: Coordinates, origin: Array, position: Array) -> Array:
         """Go back toward the origin, by bisection, as far as the limit allows."""
@@ -197,7 +218,7 @@ class _Search:
             middle = (near + far) / 2
             chance = self.chance(self.values(coordinates, origin + middle * (position - origin)))
             near, far = (near, middle) if self.sign * (chance - self.safe) <= 0 else (middle, far)
-        return self.values(coordinates, position if far == 1 else origin + far * (position - origin))
+        return position if far == 1 else origin + far * (position - origin)
 
     def without_idle_changes(self, values: Array) -> Array:
         """Put back each value whose change gains nothing."""

@@ -176,6 +176,23 @@ def test_rows_stay_distributions_from_any_start(text, last):
     assert bn.query(net, "X").values == pytest.approx([0.7, 0.3 - last / 100, last / 100], abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    "cause",
+    [
+        "param p = 1e-12\nH ~ p",
+        "param p = 1e-25\nH ~ p",
+        "param p = 0\nH ~ p",
+        "param lam = 1e-15\nH ~ 1 - exp(-1000 * lam)",
+        "param lam = 0.1\nH ~ 1 - exp(-1000 * lam)",
+        "H ~ 1e-30",
+    ],
+)
+def test_a_start_on_a_plateau(cause):
+    net = bn.parse(f"{cause}\nA ~ noisy_or(H: 0.9, leak: 0.1)")
+    fitted = bn.fit(net, {"A": [True, False] * 50}, free=list(net.params) or "H")
+    assert chance(fitted, "H") == pytest.approx(0.4 / 0.81, abs=1e-5)
+
+
 def test_ranges_are_kept_and_their_ends_reached(tmp_path):
     net = bn.parse("param a = 0.2 in [0, 1/3], b = 0.5, unused = 0.4, unset\nA ~ a\nB ~ b")
     fitted = bn.fit(net, {"A": [1, 1, 0], "B": [0, 0, None]})

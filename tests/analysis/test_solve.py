@@ -70,6 +70,34 @@ def test_a_start_with_no_slope():
     assert abs(bn.solve(net, {"Odd": True}, at_most=0.18)["p"] - 0.5) == pytest.approx(0.4)
 
 
+@pytest.mark.parametrize(
+    "cause",
+    [
+        "param p = 1e-14\nH ~ p",
+        "param p = 1e-60\nH ~ p",
+        "param lam = 1e-20\nH ~ 1 - exp(-1000 * lam)",
+        "param lam = 1\nH ~ 1 - exp(-1000 * lam)",
+        "param lam = 1e-20, t = 1e-3\nH ~ 1 - exp(-t * lam)",
+    ],
+)
+def test_a_start_on_a_plateau(cause):
+    net = bn.parse(f"{cause}\nA ~ noisy_or(H: 0.9, leak: 0.1)")
+    found = bn.solve(net, {"A": True}, at_least=0.5, at_most=0.5)
+    assert bn.query(net, "H", params=found)["true"] == pytest.approx(0.4 / 0.81)
+
+
+def test_the_nearest_point_beyond_a_plateau():
+    net = bn.parse(
+        "param p = 1e-14, hit = 0.9, other = 0.3\nH ~ p\nA ~ noisy_or(H: hit, leak: 0.1)\nB ~ other"
+    )
+    origin = logit([1e-14, 0.9])
+    expected = minimize(
+        lambda x: (logit(4 / 9 / expit(x[0])) - origin[0]) ** 2 + (x[0] - origin[1]) ** 2, [3.0]
+    )
+    found = bn.solve(net, {"A": True}, at_least=0.5)
+    assert [logit(found["hit"]), found["other"]] == pytest.approx([expected.x[0], 0.3], abs=1e-3)
+
+
 def test_values_leave_and_reach_the_ends():
     net = bn.parse("param p = 0\nA ~ p")
     assert bn.solve(net, {"A": True}, at_least=0.3) == pytest.approx({"p": 0.3})

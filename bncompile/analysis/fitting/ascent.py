@@ -1,6 +1,7 @@
 """The search for the greatest likelihood: EM for table entries, and scipy's gradient method for parameters."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -23,6 +24,9 @@ PROBES = 12
 SHAKE = 0.5
 """How far the first restart moves each number, in logs or log-odds. Later ones go further."""
 CLEAR_GAIN = 1e-3
+GROWING = 2
+STRIDES = range(6, 78, 6)
+"""How far to look across a plateau, in logs or log-odds."""
 
 
 class _Spent(Exception):
@@ -88,11 +92,13 @@ class Ascent:
         self.try_the_ends()
 
     def improve_tables(self, most: int | None) -> None:
-        heights = []
+        recent: deque[em.Step] = deque(maxlen=em.CYCLE + 1)
         for step in islice(em.climb(self.expect_and_maximize, self.point.tables, self.entries), most):
             self.reach(Point(self.point.named, step.values, step.height))
-            heights.append(step.height)
-            if len(heights) > em.CYCLE and heights[-1] - heights[-1 - em.CYCLE] <= self.enough:
+            recent.append(step)
+            # An entry that grows from next to nothing gains next to nothing, at first.
+            is_level = len(recent) > em.CYCLE and step.height - recent[0].height <= self.enough
+            if is_level and (step.values <= GROWING * recent[0].values).all():
                 return
 
     def expect_and_maximize(self, tables: Array) -> em.Step:
@@ -113,7 +119,8 @@ class Ascent:
         first, prior = self.measure(leaves), self.prior(start.tables)
         level = first.log_likelihood + prior
         self.reach(Point(start.named, start.tables, level))
-        scales = self.steepness(chain, leaves, first.slopes, coordinates.with_slopes(position)[1])
+        by_position = coordinates.with_slopes(position)[1]
+        scales = self.steepness(chain, leaves, first.slopes, by_position)
 
         def depth(leaves: Array) -> tuple[float, Array] | None:
             with suppress(ImpossibleRow):
@@ -126,6 +133,20 @@ class Ascent:
 
         terrain = Terrain(depth, chain, self.likelihood.entries, coordinates, scales / math.sqrt(rows))
         descend(terrain, position, visit, steps=BURST, tol=self.enough / rows / 100)
+        if self.point.height - level <= self.enough:
+            with np.errstate(invalid="ignore"):
+                uphill = np.nan_to_num(np.sign(by_position(chain.gradient(leaves, first.slopes))))
+            is_flat = (scales**2 < max(1e-2, 1000 * self.enough)) & (coordinates.odds | coordinates.logs)
+            self.cross_the_plateau(position, uphill * is_flat)
+
+    def cross_the_plateau(self, position: Array, direction: Array) -> None:
+        """A hidden cause with a chance of 1e-12 may be needed at 0.1, and yet have almost no slope in log-odds."""
+        for stride in STRIDES if direction.any() else ():
+            found = self.at(self.coordinates.values(position + stride * direction))
+            if found.height < self.point.height - self.enough:
+                return
+            if found.height > self.point.height + self.enough:
+                self.reach(found)
 
     def steepness(
         self, chain: Chain, leaves: Array, slopes: Array, by_position: Callable[[Array], Array]
@@ -145,13 +166,18 @@ class Ascent:
 
     def try_the_ends(self) -> None:
         """Logs and log-odds only approach 0 and 1, which may be the answer."""
-        point = self.point
-        named = self.coordinates.at_ends(point.named, self.coordinates.values(np.zeros(len(point.named))))
-        leaves = self.likelihood.chain.leaves(np.append(named, point.tables))
-        if leaves is not None and not np.array_equal(named, point.named):
+        middle = self.coordinates.values(np.zeros(len(self.point.named)))
+        named = self.coordinates.at_ends(self.point.named, middle)
+        if not np.array_equal(named, self.point.named):
+            self.reach(self.at(named))
+
+    def at(self, named: Array) -> Point:
+        """The present tables with other parameters. If those are not valid, the height is −inf."""
+        tables = self.point.tables
+        if (leaves := self.likelihood.chain.leaves(np.append(named, tables))) is not None:
             with suppress(ImpossibleRow):
-                height = self.measure(leaves).log_likelihood + self.prior(point.tables)
-                self.reach(Point(named, point.tables, height))
+                return Point(named, tables, self.measure(leaves).log_likelihood + self.prior(tables))
+        return Point(named, tables)
 
     def shaken(self, point: Point, spread: float) -> Point:
         """A point nearby, for where the search has stopped on a saddle, as it does from uniform tables."""
