@@ -1,7 +1,15 @@
 """The errors that bncompile raises, and the wording that they share."""
 
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from itertools import islice
+
+EXTRAS = {
+    "matplotlib": "plot",
+    "distributed": "cluster",
+    **dict.fromkeys(["openpyxl", "polars", "pyarrow"], "tables"),
+    **dict.fromkeys(["pgmpy", "pyagrum"], "peers"),
+}
 
 
 class Error(Exception):
@@ -42,6 +50,14 @@ class Unreachable(Error):
 
     def __reduce__(self) -> tuple[object, ...]:
         return Unreachable, (str(self), self.best, self.params)
+
+
+def require(library: str, purpose: str) -> None:
+    """Raise unless an optional library is installed."""
+    if not find_spec(library):
+        raise Error(
+            f'{purpose} needs {library}: run pip install ".[{EXTRAS[library]}]" in a clone of bncompile'
+        )
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

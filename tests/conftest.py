@@ -1,8 +1,11 @@
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from bncompile.cli import main
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -21,3 +24,36 @@ def corpus():
 @pytest.fixture(scope="session")
 def examples():
     return Path(__file__).parent.parent / "examples"
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs `bncompile` in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("warnings.formatwarning", None)  # Put back afterwards, since the command sets it.
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["bncompile", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Ran(stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def ask(command, examples):
+    """Runs a command on a network, checks its status, and gives its output or, if it fails, its message."""
+
+    def run(name, *arguments, net=examples / "plant.bn", status=0):
+        ran = command(name, net, *arguments)
+        assert ran.status == status, ran.err
+        return ran.err if status else ran.out
+
+    return run

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from bncompile.display.cards import Card, Row
 from bncompile.display.dot import to_dot
 from bncompile.display.svg import to_svg
-from bncompile.errors import Error, QueryError, TooComplex
+from bncompile.errors import QueryError, TooComplex, require
 from bncompile.inference.queries import ask, marginals, read_variables
 from bncompile.model.evidence import Evidence, read_findings
 from bncompile.model.network import Network
@@ -83,12 +83,9 @@ def check_format(text: str) -> str:
 
 
 def _figure(cards: Sequence[Card]) -> "Figure":
-    try:
-        from bncompile.display.figures import to_figure
-    except ModuleNotFoundError as error:
-        raise Error(
-            f"this picture needs {error.name}: install bncompile's extra `plot`, or draw SVG or DOT"
-        ) from None
+    require("matplotlib", "a picture other than SVG or DOT")
+    from bncompile.display.figures import to_figure
+
     return to_figure(cards)
 
 

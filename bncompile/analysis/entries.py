@@ -133,10 +133,6 @@ class Opened(Valuation):
         self.start = np.concatenate([[float(self.values[name]) for name in named], entries.values])
         """The present value of each free parameter."""
 
-    def parameters_of(self, nodes: Iterable[Node]) -> set[str]:
-        """The same, with a wide gate looked at once and not for each of its links."""
-        return super().parameters_of({node.name: node for node in nodes}.values())
-
     def rows(self, node: Node) -> Array:
         """The node's rows, with a parameter in the place of each entry that varies."""
         own = self._blank.get(node.name, self._opened.get(node.name))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +11,7 @@ from bncompile.analysis.coordinates import ranges
 from bncompile.analysis.naming import read_varied
 from bncompile.analysis.posterior import EVENT, Event, ask_about
 from bncompile.analysis.sensitivities import sensitivity, sweep
-from bncompile.errors import Error, ImpossibleEvidence, QueryError
+from bncompile.errors import ImpossibleEvidence, QueryError, require
 from bncompile.inference.queries import query
 from bncompile.model.evidence import Evidence
 from bncompile.model.network import Network
@@ -41,7 +40,7 @@ def tornado(
 
     It shows the `top` rows of `sensitivity`, whose keywords it takes. A change stops at the end of a range.
     """
-    _require_matplotlib()
+    require("matplotlib", "this picture")
     from bncompile.display.plots import Swing, tornado_figure
 
     if not 0 < as_fraction(change, "change") <= 1:
@@ -91,13 +90,8 @@ def curve(
 
 def plot_sweep(swept: pd.Series) -> "Figure":
     """The figure of what `sweep` gave."""
-    _require_matplotlib()
+    require("matplotlib", "this picture")
     from bncompile.display.plots import curve_figure
 
     points = sorted(swept.items())
     return curve_figure(swept.attrs["question"], swept.index.name, points, swept.attrs["present"])
-
-
-def _require_matplotlib() -> None:
-    if not find_spec("matplotlib"):
-        raise Error("this picture needs matplotlib: install bncompile's extra `plot`")

@@ -76,9 +76,7 @@ class Function:
             return self._look_up(rows, evidence, values, weights)
         out = np.empty((self.engine.columns + 1, rows))
         row_work = self.engine.operations + 50 * (len(evidence) + len(out))
-        chunk = (
-            min(CHUNK_WORK // row_work, CHUNK_ROWS, -(-rows // _cores()) + LANES) // LANES * LANES or LANES
-        )
+        chunk = min(CHUNK_WORK // row_work, CHUNK_ROWS, -(-rows // cores()) + LANES) // LANES * LANES or LANES
 
         def answer_chunk(start: int) -> int:
             columns = self._columns(evidence, varying, start, min(start + chunk, rows))
@@ -89,7 +87,7 @@ class Function:
             chunk = rows or 1
             answer_chunk(0)
             return out
-        pool = ThreadPoolExecutor(_cores())
+        pool = ThreadPoolExecutor(cores())
         try:
             with progress("Scoring", rows) as advance:
                 for done in pool.map(answer_chunk, range(0, rows, chunk)):
@@ -173,5 +171,6 @@ def _leaves_of_rows(leaves: Array, instructions: Array, columns: Columns, chosen
     return own
 
 
-def _cores() -> int:
+def cores() -> int:
+    """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

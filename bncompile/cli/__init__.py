@@ -7,52 +7,10 @@ import os
 import sys
 import warnings
 
-import typer
+import click
 
-from bncompile.cli import (
-    bounds,
-    check,
-    convert,
-    draw,
-    emit,
-    estimate,
-    explain,
-    fit,
-    mpe,
-    query,
-    sample,
-    score,
-    sensitivity,
-    solve,
-    symbolic,
-)
-from bncompile.cli.outputs import protect_inputs
+from bncompile.cli.commands import commands
 from bncompile.errors import Error
-
-app = typer.Typer(
-    help="Compile discrete Bayesian networks into posteriors, formulas and source code.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-app.command()(query.query)
-app.command()(symbolic.symbolic)
-app.command()(explain.explain)
-app.command()(score.score)
-app.command()(emit.emit)
-app.command()(bounds.bounds)
-app.command()(mpe.mpe)
-app.command()(sensitivity.sensitivity)
-app.command()(solve.solve)
-app.command()(fit.fit)
-app.command()(sample.sample)
-app.command()(estimate.estimate)
-app.command()(draw.draw)
-app.command()(check.check)
-app.command()(convert.convert)
-protect_inputs(app)
 
 
 def main() -> None:
@@ -65,9 +23,18 @@ def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         try:
-            app(prog_name="bncompile")
+            with commands.make_context("bncompile", sys.argv[1:]) as context:
+                commands.invoke(context)
+            sys.exit(0)
         finally:
             sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        sys.exit(done.exit_code)
+    except click.ClickException as mistake:
+        mistake.show()
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:
         _exit_without_flushing(141)
     except Error as error:

@@ -3,46 +3,61 @@
 import json
 import math
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+import click
 
 import bncompile as bn
 from bncompile.cli import options
-from bncompile.cli.query import _nested
-from bncompile.errors import Error, QueryError
+from bncompile.cli.plotting import plotting
+from bncompile.cli.query import nested
+from bncompile.errors import QueryError
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from bncompile.approximate.search.results import Bounds
 
-PLOT_FORMATS = ("png", "svg", "pdf")
 SPACING = 1.02
 """The bounds that are kept for a plot lie this factor apart in time, so that even a long search keeps few."""
 
 
+@click.command()
+@options.net
+@click.argument(
+    "question", required=False, help='For example "P(Valve | Alarm)". [default: P(evidence) alone]'
+)
+@click.option(
+    "--tol", type=float, default=0.001, metavar="WIDTH", help="Stop when the bounds are this far apart."
+)
+@click.option(
+    "--seconds", type=float, default=60, metavar="S", help="Stop after this long; inf for no limit."
+)
+@click.option("--strategy", default="auto", metavar="NAME", help="auto, best-first or depth-first.")
+@click.option(
+    "--plot", type=options.PATH, metavar="FILE", help="Draw the bounds against time: PNG, SVG or PDF."
+)
+@options.as_json
+@options.param
+@options.const
+@options.evidence
+@click.option("--memory", metavar="SIZE", help="For example 2GB. [default: 512MiB]")
 def bounds(
-    net: options.NetFile,
-    question: Annotated[
-        str | None,
-        Argument(metavar="[QUESTION]", help='For example "P(Valve | Alarm)". [default: P(evidence) alone]'),
-    ] = None,
-    tol: Annotated[float, Option(metavar="WIDTH", help="Stop when the bounds are this far apart.")] = 1e-3,
-    seconds: Annotated[float, Option(metavar="S", help="Stop after this long; inf for no limit.")] = 60,
-    strategy: Annotated[str, Option(metavar="NAME", help="auto, best-first or depth-first.")] = "auto",
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the bounds against time: PNG, SVG or PDF.")
-    ] = None,
-    as_json: options.Json = False,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
-    memory: Annotated[str | None, Option(metavar="SIZE", help="For example 2GB. [default: 512MiB]")] = None,
+    net: Path,
+    question: str | None,
+    tol: float,
+    seconds: float,
+    strategy: str,
+    plot: Path | None,
+    as_json: bool,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
+    memory: str | None,
 ) -> None:
     """Print guaranteed bounds on a posterior, even where no exact answer is in reach. Ctrl-C stops early."""
-    from bncompile.formats.output import atomic_output, check_not_input
-
     asked = options.read_question(options.read_network(net, const), question or "P(*)", evidence, param)
     if asked.targets is None and (question or not evidence):
         raise QueryError(
@@ -63,14 +78,10 @@ def bounds(
     outcome = (
         tuple(asked.states.values()) if asked.targets and len(asked.states) == len(asked.targets) else None
     )
-    with ExitStack() as outputs:
-        if plot:  # Whatever is wrong with the picture should show before the search, not after it.
-            check_not_input(plot, net, evidence)
-            draw, file = _drawer(plot), outputs.enter_context(atomic_output(plot))
+    with plotting(plot) as draw:
         history = _follow(steps, lambda best: _text(best, title, outcome, repr))
         print(_json(history[-1]) if as_json else _text(history[-1], title, outcome, str))
-        if plot:
-            file.write(draw(history, title))
+        draw(lambda: _figure(history, title))
 
 
 def _follow(steps: Iterator["Bounds"], text: Callable[["Bounds"], str]) -> list["Bounds"]:
@@ -89,15 +100,10 @@ def _follow(steps: Iterator["Bounds"], text: Callable[["Bounds"], str]) -> list[
     return history
 
 
-def _drawer(path: Path) -> Callable[[list["Bounds"], str], bytes]:
-    file_format = path.suffix.lower().removeprefix(".")
-    if file_format not in PLOT_FORMATS:
-        raise QueryError(f"cannot plot to {path}; end its name in .{', .'.join(PLOT_FORMATS)}")
-    try:
-        from bncompile.approximate.search.plot import picture
-    except ModuleNotFoundError as error:
-        raise Error(f"--plot needs {error.name}: install bncompile's extra `plot`") from None
-    return lambda history, title: picture(history, title, file_format)
+def _figure(history: list["Bounds"], title: str) -> "Figure":
+    from bncompile.approximate.search.plot import convergence_figure
+
+    return convergence_figure(history, title)
 
 
 def _text(
@@ -115,7 +121,7 @@ def _json(best: "Bounds") -> str:
         return log if log > -math.inf else None
 
     answer = {
-        "bounds": {", ".join(best.variables): _nested(best.to_dict())} if best.variables else {},
+        "bounds": {", ".join(best.variables): nested(best.to_dict())} if best.variables else {},
         "error": best.error,
         "log_evidence_bounds": [finite(log) for log in best.log_evidence_bounds],
         "log_unexplored": finite(best.log_unexplored),

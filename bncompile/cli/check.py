@@ -1,10 +1,18 @@
 """`bncompile check`."""
 
+from pathlib import Path
+
+import click
+
 from bncompile.cli import options
 from bncompile.display.tables import text_table
 
 
-def check(net: options.NetFile, param: options.ParamTexts = None, const: options.ConstTexts = None) -> None:
+@click.command()
+@options.net
+@options.param
+@options.const
+def check(net: Path, param: options.Texts, const: options.Texts) -> None:
     """Validate a network, and summarise its size, its parameters, and how it suits elimination and search."""
     from bncompile.approximate.search.faults import suitability
     from bncompile.inference.summary import summarize

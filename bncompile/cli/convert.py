@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument
+import click
 
 import bncompile as bn
 from bncompile.cli import options
 from bncompile.model.network import Network
 
-Output = Annotated[
-    Path, Argument(metavar="OUTPUT", help=".bn, .bif, .xmlbif, .net, .xdsl or .uai, perhaps followed by .gz.")
-]
 
-
-def convert(
-    net: options.NetFile, output: Output, param: options.ParamTexts = None, const: options.ConstTexts = None
-) -> None:
+@click.command()
+@options.net
+@click.argument(
+    "output", type=options.PATH, help=".bn, .bif, .xmlbif, .net, .xdsl or .uai, perhaps followed by .gz."
+)
+@options.param
+@options.const
+def convert(net: Path, output: Path, param: options.Texts, const: options.Texts) -> None:
     """Write a network in another format, with every digit. What the format cannot hold is named, or refused."""
     from bncompile.model.valuation import Valuation
 

@@ -2,27 +2,35 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
 from bncompile.cli import options
 
 
+@click.command()
+@options.net
+@options.question_or_all
+@click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Where to write.")
+@click.option(
+    "--format",
+    "file_format",
+    metavar="FORMAT",
+    help="svg, png, pdf or dot. [default: by FILE's suffix, or svg]",
+)
+@click.option("--no-bars", is_flag=True, help="Draw the graph alone, with no inference.")
+@options.param
+@options.const
+@options.evidence
 def draw(
-    net: options.NetFile,
-    question: options.QuestionText = "P(*)",
-    output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Where to write.")] = None,
-    file_format: Annotated[
-        str | None,
-        Option(
-            "--format", metavar="FORMAT", help="svg, png, pdf or dot. [default: by FILE's suffix, or svg]"
-        ),
-    ] = None,
-    no_bars: Annotated[bool, Option("--no-bars", help="Draw the graph alone, with no inference.")] = False,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
+    net: Path,
+    question: str,
+    output: Path | None,
+    file_format: str | None,
+    no_bars: bool,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
 ) -> None:
     """Draw the graph, with bars for the question's targets and its evidence marked."""
     from bncompile.analysis.drawing import cards_of, check_format, render

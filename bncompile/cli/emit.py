@@ -1,9 +1,8 @@
 """`bncompile emit`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
 import bncompile as bn
 from bncompile.cli import options
@@ -12,26 +11,34 @@ from bncompile.errors import QueryError
 _LANGUAGES = {".c": "c", ".h": "c", ".js": "js", ".mjs": "js", ".py": "python", ".html": "html"}
 
 
+@click.command()
+@options.net
+@click.option("--lang", metavar="LANG", help="c, js, python or html. [default: by FILE's suffix]")
+@click.option(
+    "--target", "targets", multiple=True, metavar="NAMES", help="The posteriors to give. [default: all]"
+)
+@options.inputs
+@options.free
+@click.option("--name", metavar="NAME", help="The prefix of C's identifiers, or a page's title.")
+@click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Where to write.")
+@options.param
+@options.const
+@options.evidence
+@options.order
+@options.memory
 def emit(
-    net: options.NetFile,
-    lang: Annotated[
-        str | None,
-        Option("--lang", metavar="LANG", help="c, js, python or html. [default: by FILE's suffix]"),
-    ] = None,
-    targets: Annotated[
-        list[str] | None, Option("--target", metavar="NAMES", help="The posteriors to give. [default: all]")
-    ] = None,
-    inputs: options.InputNames = None,
-    free: options.FreeNames = None,
-    name: Annotated[
-        str | None, Option("--name", metavar="NAME", help="The prefix of C's identifiers, or a page's title.")
-    ] = None,
-    output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Where to write.")] = None,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
-    order: options.OrderText = "auto",
-    memory: options.MemoryText = None,
+    net: Path,
+    lang: str | None,
+    targets: options.Texts,
+    inputs: options.Texts,
+    free: options.Texts,
+    name: str | None,
+    output: Path | None,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
+    order: str,
+    memory: str | None,
 ) -> None:
     """Write C, JavaScript, Python or a live HTML page that computes posteriors without bncompile."""
     from bncompile.formats.evidence import read_evidence
@@ -45,8 +52,8 @@ def emit(
     network = options.read_network(net, const)
     function = bn.compile(
         network,
-        None if targets is None else options.read_names(targets),
-        None if inputs is None else options.read_names(inputs),
+        options.read_names(targets) if targets else None,
+        options.read_names(inputs) if inputs else None,
         evidence=read_evidence(evidence, network) if evidence else None,
         params=options.read_numbers(param, "--param"),
         free=options.read_names(free),

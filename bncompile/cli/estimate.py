@@ -2,61 +2,63 @@
 
 import json
 import math
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from typer import Option
+import click
 
 import bncompile as bn
 from bncompile.cli import options
-from bncompile.cli.sample import Seed
 from bncompile.errors import QueryError
 
 if TYPE_CHECKING:
     from bncompile.approximate.estimates import Estimates
 
-Method = Annotated[
-    str,
-    Option(
-        "--method",
-        metavar="METHOD",
-        help="importance, likelihood-weighting, rejection, gibbs, mean-field or loopy.",
-    ),
-]
-Samples = Annotated[
-    float | None,
-    Option(
-        "-n",
-        "--samples",
-        metavar="N",
-        help="The most draws, such as 1e6; or sweeps, for the last two methods.",
-    ),
-]
-Seconds = Annotated[float | None, Option("--seconds", metavar="S", help="How long to work.")]
-TableEntries = Annotated[
-    int | None,
-    Option(
-        "--table-entries", metavar="N", help="The largest table in importance's proposal. [default: by cost]"
-    ),
-]
-Damping = Annotated[
-    float | None,
-    Option("--damping", metavar="SHARE", help="What loopy keeps of each old message. [default: 0.3]"),
-]
 
-
+@click.command()
+@options.net
+@options.question_or_all
+@click.option(
+    "--method",
+    default="importance",
+    metavar="METHOD",
+    help="importance, likelihood-weighting, rejection, gibbs, mean-field or loopy.",
+)
+@click.option(
+    "-n",
+    "--samples",
+    type=float,
+    metavar="N",
+    help="The most draws, such as 1e6; or sweeps, for the last two methods.",
+)
+@click.option("--seconds", type=float, metavar="S", help="How long to work.")
+@options.seed
+@click.option(
+    "--table-entries",
+    type=int,
+    metavar="N",
+    help="The largest table in importance's proposal. [default: by cost]",
+)
+@click.option(
+    "--damping", type=float, metavar="SHARE", help="What loopy keeps of each old message. [default: 0.3]"
+)
+@options.as_json
+@options.param
+@options.const
+@options.evidence
 def estimate(
-    net: options.NetFile,
-    question: options.QuestionText = "P(*)",
-    method: Method = "importance",
-    samples: Samples = None,
-    seconds: Seconds = None,
-    seed: Seed = None,
-    table_entries: TableEntries = None,
-    damping: Damping = None,
-    as_json: options.Json = False,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
+    net: Path,
+    question: str,
+    method: str,
+    samples: float | None,
+    seconds: float | None,
+    seed: int | None,
+    table_entries: int | None,
+    damping: float | None,
+    as_json: bool,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
 ) -> None:
     """Print each target's approximate posterior: by sampling, with errors, or by a variational method."""
     network = options.read_network(net, const)

@@ -1,7 +1,5 @@
 """What the commands about one probability share: the event that a question names, and parameters' names."""
 
-from collections.abc import Iterable
-
 from bncompile.cli import options
 from bncompile.errors import QueryError, listing
 from bncompile.model.network import true_state
@@ -23,7 +21,7 @@ def read_event(asked: options.Asked) -> dict[str, str]:
     return event
 
 
-def read_parameters(texts: Iterable[str] | None) -> list[str] | None:
+def read_parameters(texts: options.Texts) -> list[str] | None:
     """Names between commas, or None if there are none. An entry such as P(X=x|A=a,B=b) stands alone."""
-    groups = ([text] if text.startswith("P(") else options.read_names([text]) for text in texts or ())
+    groups = ([text] if text.startswith("P(") else options.read_names([text]) for text in texts)
     return [name for group in groups for name in group] if texts else None

@@ -1,24 +1,34 @@
 """`bncompile explain`."""
 
-from typing import Annotated
+from pathlib import Path
 
-from typer import Option
+import click
 
 import bncompile as bn
 from bncompile.cli import options
 from bncompile.errors import QueryError
 
 
+@click.command()
+@options.net
+@options.question
+@options.order
+@click.option("--tables", is_flag=True, help="Print each factor's table.")
+@options.latex
+@options.exact
+@options.param
+@options.const
+@options.evidence
 def explain(
-    net: options.NetFile,
-    question: options.QuestionText,
-    order: options.OrderText = "auto",
-    tables: Annotated[bool, Option("--tables", help="Print each factor's table.")] = False,
-    latex: options.Latex = False,
-    exact: options.Exact = False,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
+    net: Path,
+    question: str,
+    order: str,
+    tables: bool,
+    latex: bool,
+    exact: bool,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
 ) -> None:
     """Show how variable elimination finds a posterior, step by step."""
     asked = options.read_question(options.read_network(net, const), question, evidence, param)

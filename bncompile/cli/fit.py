@@ -2,71 +2,70 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
 import bncompile as bn
 from bncompile.cli import options
-from bncompile.cli.score import Decimal, Rows, Worksheet
 from bncompile.display.tables import number, text_table
 from bncompile.errors import QueryError, listing
 
-Output = Annotated[
-    Path | None,
-    Option("-o", "--output", metavar="FILE", help="In any format that convert writes. [default: print .bn]"),
-]
-Free = Annotated[
-    list[str] | None,
-    Option(
-        "--free",
-        metavar="NAMES",
-        help="Parameters, or variables for their tables. [default: all parameters, or else all tables]",
-    ),
-]
-PseudoCount = Annotated[
-    float, Option("--pseudo-count", metavar="COUNT", help="Added to the count of each free entry.")
-]
-Weights = Annotated[
-    str | None,
-    Option("--weights", metavar="COLUMN", help="The column that says how often each row occurred."),
-]
-Iterations = Annotated[
-    int | None,
-    Option("--iterations", metavar="COUNT", help="The most passes over the rows. [default: 10000]"),
-]
-Tol = Annotated[float, Option("--tol", metavar="GAIN", help="Stop when the log-likelihood gains less a row.")]
-Restarts = Annotated[
-    int, Option("--restarts", metavar="COUNT", help="Further searches, from ever further away.")
-]
-Seed = Annotated[int, Option("--seed", metavar="INTEGER", help="Chooses where they start.")]
 
-
+@click.command()
+@options.net
+@options.rows
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    metavar="FILE",
+    help="In any format that convert writes. [default: print .bn]",
+)
+@click.option(
+    "--free",
+    multiple=True,
+    metavar="NAMES",
+    help="Parameters, or variables for their tables. [default: all parameters, or else all tables]",
+)
+@click.option(
+    "--pseudo-count", type=float, default=0, metavar="COUNT", help="Added to the count of each free entry."
+)
+@click.option("--weights", metavar="COLUMN", help="The column that says how often each row occurred.")
+@click.option(
+    "--iterations", type=int, metavar="COUNT", help="The most passes over the rows. [default: 10000]"
+)
+@click.option(
+    "--tol", type=float, default=1e-10, metavar="GAIN", help="Stop when the log-likelihood gains less a row."
+)
+@click.option(
+    "--restarts", type=int, default=1, metavar="COUNT", help="Further searches, from ever further away."
+)
+@click.option("--seed", type=int, default=0, metavar="INTEGER", help="Chooses where they start.")
+@options.worksheet
+@options.decimal
+@options.param
+@options.const
+@options.memory
 def fit(
-    net: options.NetFile,
-    rows: Rows,
-    output: Output = None,
-    free: Free = None,
-    pseudo_count: PseudoCount = 0,
-    weights: Weights = None,
-    iterations: Iterations = None,
-    tol: Tol = 1e-10,
-    restarts: Restarts = 1,
-    seed: Seed = 0,
-    worksheet: Worksheet = None,
-    decimal: Decimal = None,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    memory: options.MemoryText = None,
+    net: Path,
+    rows: Path,
+    output: Path | None,
+    free: options.Texts,
+    pseudo_count: float,
+    weights: str | None,
+    iterations: int | None,
+    tol: float,
+    restarts: int,
+    seed: int,
+    worksheet: str | None,
+    decimal: str | None,
+    param: options.Texts,
+    const: options.Texts,
+    memory: str | None,
 ) -> None:
     """Write the network whose parameters or tables best explain the rows, empty cells and all."""
-    from bncompile.formats.output import check_not_input
-
-    check_not_input(output, rows, net)
     if output:
         _check_output(output)
-    if decimal not in (None, ".", ","):
-        raise QueryError(f"--decimal takes . or , and not {decimal!r}")
 
     from bncompile.analysis.fitting.estimating import Settings, estimate
     from bncompile.analysis.fitting.reading import read_table

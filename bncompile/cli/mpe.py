@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
+import click
 
 import bncompile as bn
 from bncompile.cli import options
@@ -16,23 +17,40 @@ if TYPE_CHECKING:
     from bncompile.approximate.search.world import World
 
 
+@click.command()
+@options.net
+@options.question_or_all
+@click.option(
+    "--over",
+    multiple=True,
+    metavar="NAMES",
+    help="The variables to explain by. [default: the question's targets]",
+)
+@click.option(
+    "--top",
+    type=click.IntRange(1, 10**9),
+    metavar="K",
+    help="List the K likeliest, by their departures from normal.",
+)
+@click.option(
+    "--seconds", type=float, default=60, metavar="S", help="How long to search for each explanation."
+)
+@options.as_json
+@options.param
+@options.const
+@options.evidence
+@click.option("--memory", metavar="SIZE", help="For example 2GB.")
 def mpe(
-    net: options.NetFile,
-    question: options.QuestionText = "P(*)",
-    over: Annotated[
-        list[str] | None,
-        Option(metavar="NAMES", help="The variables to explain by. [default: the question's targets]"),
-    ] = None,
-    top: Annotated[
-        int | None,
-        Option(min=1, max=10**9, metavar="K", help="List the K likeliest, by their departures from normal."),
-    ] = None,
-    seconds: Annotated[float, Option(metavar="S", help="How long to search for each explanation.")] = 60,
-    as_json: options.Json = False,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
-    memory: Annotated[str | None, Option(metavar="SIZE", help="For example 2GB.")] = None,
+    net: Path,
+    question: str,
+    over: options.Texts,
+    top: int | None,
+    seconds: float,
+    as_json: bool,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
+    memory: str | None,
 ) -> None:
     """Print the most probable explanation of the evidence, as in "P(* | Alarm)"."""
     asked = options.read_question(options.read_network(net, const), question, evidence, param)

@@ -5,45 +5,55 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+import click
 
 import bncompile as bn
 from bncompile.errors import QueryError
 from bncompile.model.network import Network
 
-NetFile = Annotated[
-    Path, Argument(metavar="NET", help="A network: .bn, BIF or another format, also gzipped.")
-]
-QuestionText = Annotated[
-    str, Argument(metavar="QUESTION", help='For example "P(Valve | Alarm, Season=winter, do(Grid=false))".')
-]
-ParamTexts = Annotated[
-    list[str] | None, Option("--param", metavar="NAME=VALUE", help="Set a parameter. May be repeated.")
-]
-ConstTexts = Annotated[
-    list[str] | None, Option("--const", metavar="NAME=INTEGER", help="Set a const. May be repeated.")
-]
-EvidenceFile = Annotated[
-    Path | None, Option("--evidence", metavar="FILE", help="More findings: JSON or UAI.")
-]
-FreeNames = Annotated[
-    list[str] | None, Option("--free", metavar="NAMES", help="The parameters to keep open, between commas.")
-]
-InputNames = Annotated[
-    list[str] | None, Option("--input", metavar="NAMES", help="The variables whose findings stay open.")
-]
-OrderText = Annotated[
-    str, Option("--order", metavar="ORDER", help="auto, min-fill, min-degree, or variables between commas.")
-]
-MemoryText = Annotated[
-    str | None,
-    Option("--memory", metavar="SIZE", help="For example 2GB. [default: a quarter of the machine's]"),
-]
-Exact = Annotated[bool, Option("--exact", help="Work in fractions.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Latex = Annotated[bool, Option("--latex", help="Print LaTeX.")]
+Texts = tuple[str, ...]
+"""What an option that may be repeated gives."""
+PATH = click.Path(path_type=Path, readable=False)
+
+net = click.argument("net", type=PATH, help="A network: .bn, BIF or another format, also gzipped.")
+_QUESTION = 'For example "P(Valve | Alarm, Season=winter, do(Grid=false))".'
+question = click.argument("question", help=_QUESTION)
+question_or_all = click.argument("question", default="P(*)", help=f"{_QUESTION} [default: P(*)]")
+param = click.option("--param", multiple=True, metavar="NAME=VALUE", help="Set a parameter. May be repeated.")
+const = click.option("--const", multiple=True, metavar="NAME=INTEGER", help="Set a const. May be repeated.")
+evidence = click.option("--evidence", type=PATH, metavar="FILE", help="More findings: JSON or UAI.")
+free = click.option(
+    "--free", multiple=True, metavar="NAMES", help="The parameters to keep open, between commas."
+)
+inputs = click.option(
+    "--input", "inputs", multiple=True, metavar="NAMES", help="The variables whose findings stay open."
+)
+order = click.option(
+    "--order",
+    default="auto",
+    metavar="ORDER",
+    help="auto, min-fill, min-degree, or variables between commas.",
+)
+memory = click.option(
+    "--memory", metavar="SIZE", help="For example 2GB. [default: a quarter of the machine's]"
+)
+seed = click.option("--seed", type=int, metavar="N", help="Makes the draws repeatable.")
+exact = click.option("--exact", is_flag=True, help="Work in fractions.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+latex = click.option("--latex", is_flag=True, help="Print LaTeX.")
+
+rows = click.argument(
+    "rows", type=PATH, help="CSV, TSV, Parquet or xlsx, also gzipped; a folder of them; - for a pipe."
+)
+worksheet = click.option(
+    "--sheet", "worksheet", metavar="NAME", help="Of a workbook. [default: the first that fits the network]"
+)
+decimal = click.option(
+    "--decimal", type=click.Choice(".,"), help="Settles 1,234 and 1.234. [default: , among semicolons]"
+)
+kind = click.option("--format", "kind", metavar="FORMAT", help="csv, tsv or parquet. [default: by suffix]")
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,7 @@ class Asked:
     params: dict[str, Fraction]
 
 
-def read_network(path: Path, consts: list[str] | None) -> Network:
+def read_network(path: Path, consts: Texts) -> Network:
     """The network, with its consts set."""
     values = read_numbers(consts, "--const")
     if fractional := [name for name, value in values.items() if value.denominator != 1]:
@@ -69,9 +79,7 @@ def read_network(path: Path, consts: list[str] | None) -> Network:
     return bn.load(path, const={name: int(value) for name, value in values.items()} or None)
 
 
-def read_question(
-    net: Network, text: str, evidence_file: Path | None = None, params: list[str] | None = None
-) -> Asked:
+def read_question(net: Network, text: str, evidence_file: Path | None = None, params: Texts = ()) -> Asked:
     """The question, together with the findings in a file."""
     from bncompile.formats.language import parse_question
 
@@ -89,11 +97,9 @@ def read_question(
     )
 
 
-def read_names(texts: Iterable[str] | None) -> list[str]:
+def read_names(texts: Iterable[str]) -> list[str]:
     """Names between commas. A comma inside brackets or double quotes belongs to the name."""
-    parts = (
-        part.strip() for text in texts or () for part in re.findall(r'(?:"[^"]*"|\[[^\[\]]*\]|[^,])+', text)
-    )
+    parts = (part.strip() for text in texts for part in re.findall(r'(?:"[^"]*"|\[[^\[\]]*\]|[^,])+', text))
     return [part[1:-1] if len(part) > 1 and part[0] == part[-1] == '"' else part for part in parts if part]
 
 
@@ -104,7 +110,7 @@ def read_order(text: str) -> str | list[str]:
     return text if text in HEURISTICS else read_names([text])
 
 
-def read_numbers(texts: list[str] | None, option: str) -> dict[str, Fraction]:
+def read_numbers(texts: Texts, option: str) -> dict[str, Fraction]:
     """Pairs such as q=0.02 or q=1/3."""
     numbers = {}
     for text in read_names(texts):

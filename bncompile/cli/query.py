@@ -1,23 +1,36 @@
 """`bncompile query`."""
 
 import json
+from pathlib import Path
 from typing import Any
+
+import click
 
 import bncompile as bn
 from bncompile.cli import options
 from bncompile.display.tables import fraction, number
 
 
+@click.command()
+@options.net
+@options.question_or_all
+@options.exact
+@options.as_json
+@options.param
+@options.const
+@options.evidence
+@options.order
+@options.memory
 def query(
-    net: options.NetFile,
-    question: options.QuestionText = "P(*)",
-    exact: options.Exact = False,
-    as_json: options.Json = False,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
-    order: options.OrderText = "auto",
-    memory: options.MemoryText = None,
+    net: Path,
+    question: str,
+    exact: bool,
+    as_json: bool,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
+    order: str,
+    memory: str | None,
 ) -> None:
     """Print a posterior: of a variable, of a proposition, of several jointly, or with * of each."""
     network = options.read_network(net, const)
@@ -30,14 +43,14 @@ def query(
         return
     joint = bn.query(asked.net, asked.targets, asked.evidence, **keywords)
     if as_json:
-        print(_json({", ".join(asked.targets): _nested(joint.to_dict())}, joint.log_evidence))
+        print(_json({", ".join(asked.targets): nested(joint.to_dict())}, joint.log_evidence))
     elif len(asked.states) == len(asked.targets):
         print(f"{question.strip()} = {number(joint[tuple(asked.states[name] for name in asked.targets)])}")
     else:
         print(joint)
 
 
-def _nested(probabilities: dict[Any, Any]) -> dict[str, Any]:
+def nested(probabilities: dict[Any, Any]) -> dict[str, Any]:
     """A joint as dicts within dicts, a level for each variable."""
     nested: dict[str, Any] = {}
     for labels, probability in probabilities.items():

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+import click
 
 from bncompile.cli import options
 from bncompile.display.progress import progress
@@ -16,32 +16,33 @@ if TYPE_CHECKING:
 
 CHUNK_CELLS = 2**22
 
-Columns = Annotated[
-    str,
-    Argument(
-        metavar="QUESTION", help='The columns, the evidence and what is done: "P(* | Alarm, do(Grid))".'
-    ),
-]
-Rows = Annotated[float, Option("-n", "--rows", "--samples", metavar="N", help="How many rows, such as 1e6.")]
-Output = Annotated[
-    Path | None, Option("-o", "--output", metavar="FILE", help=".csv, .tsv or .parquet. [default: print CSV]")
-]
-Kind = Annotated[
-    str | None, Option("--format", metavar="FORMAT", help="csv, tsv or parquet. [default: by suffix]")
-]
-Seed = Annotated[int | None, Option("--seed", metavar="N", help="Makes the draws repeatable.")]
 
-
+@click.command()
+@options.net
+@click.argument(
+    "question", default="P(*)", help='The columns, the evidence and what is done: "P(* | Alarm, do(Grid))".'
+)
+@click.option(
+    "-n", "--rows", "--samples", type=float, default=1000, metavar="N", help="How many rows, such as 1e6."
+)
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="FILE", help=".csv, .tsv or .parquet. [default: print CSV]"
+)
+@options.kind
+@options.seed
+@options.param
+@options.const
+@options.evidence
 def sample(
-    net: options.NetFile,
-    question: Columns = "P(*)",
-    rows: Rows = 1000,
-    output: Output = None,
-    kind: Kind = None,
-    seed: Seed = None,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
+    net: Path,
+    question: str,
+    rows: float,
+    output: Path | None,
+    kind: str | None,
+    seed: int | None,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
 ) -> None:
     """Write exact, independent draws from a network, or from its posterior, as a table."""
     from bncompile.approximate.budget import read_count

@@ -2,9 +2,9 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+import click
 
 from bncompile.cli import options
 from bncompile.errors import QueryError, listing
@@ -12,73 +12,68 @@ from bncompile.errors import QueryError, listing
 if TYPE_CHECKING:
     from bncompile.inference.scoring import Job
 
-Rows = Annotated[
-    Path,
-    Argument(metavar="ROWS", help="CSV, TSV, Parquet or xlsx, also gzipped; a folder of them; - for a pipe."),
-]
-Targets = Annotated[
-    list[str], Option("--target", metavar="NAMES", help="The posteriors to give. May be repeated.")
-]
-Inputs = Annotated[
-    list[str] | None,
-    Option(
-        "--input", metavar="NAMES", help="The columns to use. [default: each that names another variable]"
-    ),
-]
-Free = Annotated[
-    list[str] | None,
-    Option("--free", metavar="NAMES", help="The parameters to read from columns of their own."),
-]
-Do = Annotated[
-    list[str] | None, Option("--do", metavar="NAME=STATE", help="Intervene in every row. May be repeated.")
-]
-Output = Annotated[
-    Path | None,
-    Option(
-        "-o", "--output", metavar="FILE", help=".csv, .tsv or .parquet, or a folder. [default: print CSV]"
-    ),
-]
-Kind = Annotated[
-    str | None, Option("--format", metavar="FORMAT", help="csv, tsv or parquet. [default: by suffix]")
-]
-Worksheet = Annotated[
-    str | None,
-    Option("--sheet", metavar="NAME", help="Of a workbook. [default: the first that fits the network]"),
-]
-Decimal = Annotated[
-    str | None,
-    Option("--decimal", metavar="MARK", help="Settles 1,234 and 1.234. [default: , among semicolons]"),
-]
-Scheduler = Annotated[
-    str | None, Option("--scheduler", metavar="ADDRESS", help="Score a folder on this Dask cluster.")
-]
 
-
+@click.command()
+@options.net
+@options.rows
+@click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    required=True,
+    metavar="NAMES",
+    help="The posteriors to give. May be repeated.",
+)
+@click.option(
+    "--input",
+    "inputs",
+    multiple=True,
+    metavar="NAMES",
+    help="The columns to use. [default: each that names another variable]",
+)
+@click.option(
+    "--free", multiple=True, metavar="NAMES", help="The parameters to read from columns of their own."
+)
+@click.option("--do", multiple=True, metavar="NAME=STATE", help="Intervene in every row. May be repeated.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    metavar="FILE",
+    help=".csv, .tsv or .parquet, or a folder. [default: print CSV]",
+)
+@options.kind
+@options.worksheet
+@options.decimal
+@click.option("--scheduler", metavar="ADDRESS", help="Score a folder on this Dask cluster.")
+@options.param
+@options.const
+@options.evidence
+@options.order
+@options.memory
 def score(
-    net: options.NetFile,
-    rows: Rows,
-    targets: Targets,
-    inputs: Inputs = None,
-    free: Free = None,
-    do: Do = None,
-    output: Output = None,
-    kind: Kind = None,
-    worksheet: Worksheet = None,
-    decimal: Decimal = None,
-    scheduler: Scheduler = None,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
-    order: options.OrderText = "auto",
-    memory: options.MemoryText = None,
+    net: Path,
+    rows: Path,
+    targets: options.Texts,
+    inputs: options.Texts,
+    free: options.Texts,
+    do: options.Texts,
+    output: Path | None,
+    kind: str | None,
+    worksheet: str | None,
+    decimal: str | None,
+    scheduler: str | None,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
+    order: str,
+    memory: str | None,
 ) -> None:
     """Add the posteriors, the likeliest state and the log-evidence to each row of a table."""
     from bncompile.formats.evidence import read_evidence
     from bncompile.formats.sheets.writing import sheet_kind
 
     sheet_kind(None if rows.is_dir() and not kind else output, kind)
-    if decimal not in (None, ".", ","):
-        raise QueryError(f"--decimal takes . or , and not {decimal!r}")
     if scheduler and not rows.is_dir():
         raise QueryError(f"--scheduler shares out the files of a folder, and {rows} is not one")
 
@@ -121,10 +116,10 @@ def score(
         _remark([*scored.about_columns, *scored.about_rows])
 
 
-def _read_interventions(texts: list[str] | None) -> dict[str, str]:
+def _read_interventions(texts: options.Texts) -> dict[str, str]:
     """Pairs such as Grid=false. A bare name means true."""
     interventions: dict[str, str] = {}
-    for text in texts or ():
+    for text in texts:
         name, equals, state = (part.strip() for part in text.partition("="))
         if name in interventions:
             raise QueryError(f"--do sets {name} twice")

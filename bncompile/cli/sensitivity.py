@@ -1,105 +1,92 @@
 """`bncompile sensitivity`."""
 
-import io
 import json
 import math
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
+import click
 
 import bncompile as bn
 from bncompile.cli import options
 from bncompile.cli.events import read_event, read_parameters
+from bncompile.cli.plotting import plotting
 from bncompile.display.tables import number, text_table
 from bncompile.errors import QueryError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Free = Annotated[
-    list[str] | None,
-    Option(
-        "--free",
-        metavar="NAMES",
-        help="Parameters, or variables for their entries. [default: all parameters, or else all tables]",
-    ),
-]
-Top = Annotated[
-    int | None,
-    Option(
-        "--top",
-        metavar="COUNT",
-        min=1,
-        help="Only the largest effects. [default: 20 in text, 12 in a plot, all in JSON]",
-    ),
-]
-Over = Annotated[
-    str | None,
-    Option("--over", metavar="NAME", help="Give the posterior over the range of this parameter or entry."),
-]
-Plot = Annotated[
-    Path | None,
-    Option(
-        "--plot",
-        "-o",
-        metavar="FILE",
-        help="Draw a tornado plot, or with --over a curve: .png, .svg or .pdf.",
-    ),
-]
-Change = Annotated[
-    float, Option("--change", metavar="SHARE", help="How far a tornado plot moves each value.")
-]
 
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 TEXT_ROWS = 20
 
 
+@click.command()
+@options.net
+@options.question
+@click.option(
+    "--free",
+    multiple=True,
+    metavar="NAMES",
+    help="Parameters, or variables for their entries. [default: all parameters, or else all tables]",
+)
+@click.option(
+    "--top",
+    type=click.IntRange(1),
+    metavar="COUNT",
+    help="Only the largest effects. [default: 20 in text, 12 in a plot, all in JSON]",
+)
+@click.option("--over", metavar="NAME", help="Give the posterior over the range of this parameter or entry.")
+@click.option(
+    "--plot",
+    "-o",
+    type=options.PATH,
+    metavar="FILE",
+    help="Draw a tornado plot, or with --over a curve: .png, .svg or .pdf.",
+)
+@click.option(
+    "--change", type=float, default=0.2, metavar="SHARE", help="How far a tornado plot moves each value."
+)
+@options.as_json
+@options.param
+@options.const
+@options.evidence
+@options.memory
 def sensitivity(
-    net: options.NetFile,
-    question: options.QuestionText,
-    free: Free = None,
-    top: Top = None,
-    over: Over = None,
-    plot: Plot = None,
-    change: Change = 0.2,
-    as_json: options.Json = False,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
-    memory: options.MemoryText = None,
+    net: Path,
+    question: str,
+    free: options.Texts,
+    top: int | None,
+    over: str | None,
+    plot: Path | None,
+    change: float,
+    as_json: bool,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
+    memory: str | None,
 ) -> None:
     """Print which numbers a posterior depends on most: its derivative and elasticity by each."""
     from bncompile.analysis.plots import plot_sweep
-    from bncompile.formats.output import atomic_output, check_not_input
 
-    check_not_input(plot, net, evidence)
-    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise QueryError(f"{plot}: the suffix of a plot must be .png, .svg or .pdf")
     if over and (free or top):
         raise QueryError("--over follows one parameter, so it takes neither --free nor --top")
     network = options.read_network(net, const)
     asked = options.read_question(network, question, evidence, param)
     arguments = (asked.net, read_event(asked), asked.evidence)
     keywords: dict[str, Any] = {"do": asked.do, "params": asked.params, "memory": memory}
-    if over:
-        swept = bn.sweep(*arguments, over=over, **keywords)
-        figure = plot_sweep(swept) if plot else None
-    else:
-        keywords["free"] = read_parameters(free)
-        table = bn.sensitivity(*arguments, **keywords)
-        keywords |= {"top": top} if top else {}
-        figure = bn.tornado(*arguments, change=change, **keywords) if plot else None
-    if plot and figure:
-        image = io.BytesIO()
-        figure.savefig(image, format=plot.suffix[1:].lower())
-        with atomic_output(plot) as file:
-            file.write(image.getvalue())
-    if over:
-        _print_sweep(swept, as_json)
-    else:
-        _print_table(question.strip(), table, top, as_json)
+    with plotting(plot) as draw:
+        if over:
+            swept = bn.sweep(*arguments, over=over, **keywords)
+            draw(lambda: plot_sweep(swept))
+            _print_sweep(swept, as_json)
+        else:
+            keywords["free"] = read_parameters(free)
+            table = bn.sensitivity(*arguments, **keywords)
+            keywords |= {"top": top} if top else {}
+            draw(lambda: bn.tornado(*arguments, change=change, **keywords))
+            _print_table(question.strip(), table, top, as_json)
 
 
 def _print_table(question: str, table: "pd.DataFrame", top: int | None, as_json: bool) -> None:

@@ -2,42 +2,43 @@
 
 import json
 import sys
-from typing import Annotated
+from pathlib import Path
 
-from typer import Option
+import click
 
 from bncompile.cli import options
 from bncompile.cli.events import read_event, read_parameters
 from bncompile.display.tables import text_table
 from bncompile.errors import QueryError
 
-AtMost = Annotated[
-    float | None, Option("--at-most", metavar="P", help="The greatest probability that will do.")
-]
-AtLeast = Annotated[
-    float | None, Option("--at-least", metavar="P", help="The least probability that will do.")
-]
-Vary = Annotated[
-    list[str] | None,
-    Option(
-        "--vary",
-        metavar="NAMES",
-        help="Parameters, entries or variables. [default: all parameters, or else all tables]",
-    ),
-]
 
-
+@click.command()
+@options.net
+@options.question
+@click.option("--at-most", type=float, metavar="P", help="The greatest probability that will do.")
+@click.option("--at-least", type=float, metavar="P", help="The least probability that will do.")
+@click.option(
+    "--vary",
+    multiple=True,
+    metavar="NAMES",
+    help="Parameters, entries or variables. [default: all parameters, or else all tables]",
+)
+@options.as_json
+@options.param
+@options.const
+@options.evidence
+@options.memory
 def solve(
-    net: options.NetFile,
-    question: options.QuestionText,
-    at_most: AtMost = None,
-    at_least: AtLeast = None,
-    vary: Vary = None,
-    as_json: options.Json = False,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
-    memory: options.MemoryText = None,
+    net: Path,
+    question: str,
+    at_most: float | None,
+    at_least: float | None,
+    vary: options.Texts,
+    as_json: bool,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
+    memory: str | None,
 ) -> None:
     """Print the smallest change of parameters that brings a posterior inside a limit.
 

@@ -1,26 +1,38 @@
 """`bncompile symbolic`."""
 
-from typing import Annotated
+from pathlib import Path
 
-from typer import Option
+import click
 
 import bncompile as bn
 from bncompile.cli import options
 from bncompile.errors import QueryError
 
 
+@click.command()
+@options.net
+@options.question
+@options.free
+@options.inputs
+@options.latex
+@options.exact
+@click.option("--entries", is_flag=True, help="Make every entry of the tables a parameter.")
+@options.param
+@options.const
+@options.evidence
+@options.order
 def symbolic(
-    net: options.NetFile,
-    question: options.QuestionText,
-    free: options.FreeNames = None,
-    inputs: options.InputNames = None,
-    latex: options.Latex = False,
-    exact: options.Exact = False,
-    entries: Annotated[bool, Option("--entries", help="Make every entry of the tables a parameter.")] = False,
-    param: options.ParamTexts = None,
-    const: options.ConstTexts = None,
-    evidence: options.EvidenceFile = None,
-    order: options.OrderText = "auto",
+    net: Path,
+    question: str,
+    free: options.Texts,
+    inputs: options.Texts,
+    latex: bool,
+    exact: bool,
+    entries: bool,
+    param: options.Texts,
+    const: options.Texts,
+    evidence: Path | None,
+    order: str,
 ) -> None:
     """Print a posterior as a formula in the network's parameters."""
     network = options.read_network(net, const)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bncompile.errors import Error, ModelError
+from bncompile.errors import ModelError, require
 from bncompile.formats.writers.plain import plain_tables
 from bncompile.model.building import from_tables
 from bncompile.model.network import Network
@@ -84,14 +84,14 @@ def to_pyagrum(net: Network) -> Any:
 
 def to_networkx(net: Network) -> Any:
     """The structure as a networkx `DiGraph`, with each variable's `states` as an attribute."""
-    graph = _peer("networkx").DiGraph()
+    import networkx as nx
+
+    graph = nx.DiGraph()
     graph.add_nodes_from((name, {"states": node.states}) for name, node in net.nodes.items())
     graph.add_edges_from((parent, name) for name, node in net.nodes.items() for parent in node.parents)
     return graph
 
 
 def _peer(module: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ModuleNotFoundError as error:
-        raise Error(f"this needs the package {error.name}: pip install 'bncompile[peers]'") from error
+    require(module.partition(".")[0], "converting a model")
+    return import_module(module)

@@ -1,6 +1,5 @@
 """Scoring a table: from its columns of labels, through a compiled function, to columns of posteriors."""
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -8,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bncompile.backends.function import Coded, Function, InvalidParameters
+from bncompile.backends.function import Coded, Function, InvalidParameters, cores
 from bncompile.errors import QueryError, listing
 from bncompile.inference.arguments import explain_invalid, read_values
 from bncompile.inference.frames import Frame, frame_of
@@ -46,7 +45,7 @@ def score(question: Question, function: Function, table: Any, params: Params | N
         )
     evidence = dict(zip(inputs, _all_coded(frame, inputs.values(), map(net.nodes.__getitem__, inputs))))
     varying = {
-        name: _numbers(frame, column, valuation.values.get(name)) for name, column in parameters.items()
+        name: number_column(frame, column, valuation.values.get(name)) for name, column in parameters.items()
     }
     try:
         out = function.answer_rows(frame.rows, evidence, varying, values, {})
@@ -68,17 +67,18 @@ def posterior_columns(question: Question) -> list[str]:
 
 def _all_coded(frame: Frame, columns: Iterable[int], nodes: Iterable[Node]) -> list[Coded]:
     if frame.rows < THREADED_ROWS:
-        return list(map(partial(_coded, frame), columns, nodes))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(partial(_coded, frame), columns, nodes))
+        return list(map(partial(coded_column, frame), columns, nodes))
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(partial(coded_column, frame), columns, nodes))
 
 
-def _coded(frame: Frame, column: int, node: Node) -> Coded:
+def coded_column(frame: Frame, column: int, node: Node) -> Coded:
+    """A variable's column."""
     codes, states = _read_distinct(frame, column, partial(cell_state, node), UNOBSERVED)
     return Coded(codes, np.array(states, np.int32))
 
 
-def _numbers(frame: Frame, column: int, default: Any) -> Array:
+def number_column(frame: Frame, column: int, default: Any) -> Array:
     """A parameter's column. An empty cell stands for its usual value."""
     try:
         numbers = np.asarray(frame.cells(column), float)

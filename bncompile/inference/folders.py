@@ -9,9 +9,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from bncompile.display.progress import progress
-from bncompile.errors import Error, QueryError
+from bncompile.errors import Error, QueryError, require
 from bncompile.formats.output import check_not_input
-from bncompile.formats.sheets import require
 from bncompile.inference.scoring import Job, Scored, score_file
 
 TABLE_NAME = re.compile(r"(?P<stem>[^.~].*)\.(?P<kind>csv|tsv|parquet|xlsx)(?P<packing>\.gz)?", re.IGNORECASE)

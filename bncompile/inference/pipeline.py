@@ -102,9 +102,8 @@ def fold(question: Question, plan: Plan, memory: Memory) -> Folded:
         constants = {operand.table: result for operand, result in zip(once.results, results)}
     net, valuation = question.valuation.net, question.valuation
     varying = {table: leaf for table, leaf in program.leaves.items() if leaf.varies}
-    needed = valuation.parameters_of(
-        net.nodes[leaf.name] for leaf in varying.values() if leaf.kind is Kind.OPEN
-    )
+    owners = {leaf.name for leaf in varying.values() if leaf.kind is Kind.OPEN}
+    needed = valuation.parameters_of(net.nodes[name] for name in owners)
     prelude, valued = build_prelude(valuation, [net.nodes[name] for name in question.inputs], varying, needed)
     return Folded(plan.problem, prelude, replace(program, leaves={**program.leaves, **valued}), constants)
 

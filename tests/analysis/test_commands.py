@@ -12,39 +12,39 @@ def net(examples):
     return examples / "plant.bn"
 
 
-def test_sensitivity(run, net, tmp_path):
-    status, out, _ = run("sensitivity", net, QUESTION, "--top", 2, "--plot", "tornado.svg")
+def test_sensitivity(command, net, tmp_path):
+    status, out, _ = command("sensitivity", net, QUESTION, "--top", 2, "--plot", "tornado.svg")
     assert status == 0
     assert [line.split()[::3] for line in out.splitlines()[3:]] == [["valve", "0.8107"], ["hit", "0.7604"]]
     assert "<svg" in (tmp_path / "tornado.svg").read_text()
-    answer = json.loads(run("sensitivity", net, "P(Valve or Grid)", "--json", "--param", "grid=0.25")[1])
+    answer = json.loads(command("sensitivity", net, "P(Valve or Grid)", "--json", "--param", "grid=0.25")[1])
     assert answer["parameters"]["valve"]["derivative"] == pytest.approx(0.75)
 
 
-def test_a_curve_over_an_entry(run, net):
+def test_a_curve_over_an_entry(command, net):
     entry = "P(Diesel=true|Season=winter,Grid=true)"
     answer = json.loads(
-        run("sensitivity", net, "P(Diesel | Season=winter, do(Grid))", "--over", entry, "--json")[1]
+        command("sensitivity", net, "P(Diesel | Season=winter, do(Grid))", "--over", entry, "--json")[1]
     )
     assert answer["probabilities"] == pytest.approx(answer["values"])
 
 
-def test_solve(run, net):
-    status, out, _ = run("solve", net, QUESTION, "--at-most", 0.001, "--vary", "valve")
+def test_solve(command, net):
+    status, out, _ = command("solve", net, QUESTION, "--at-most", 0.001, "--vary", "valve")
     assert (status, out.split()[-3:]) == (0, ["valve", "0.001", "4.26989359e-06"])
-    status, out, err = run("solve", net, QUESTION, "--at-most", 0.001, "--vary", "lam", "--json")
+    status, out, err = command("solve", net, QUESTION, "--at-most", 0.001, "--vary", "lam", "--json")
     assert (status, json.loads(out)["met"], json.loads(out)["params"]) == (2, False, {"lam": 0.001})
     assert "falls short" in err
 
 
-def test_fit(run, net, tmp_path):
+def test_fit(command, net, tmp_path):
     (tmp_path / "rows.csv").write_text("id,Valve,Grid\n1,true,\n2,false,true\n3,false,false\n4,false,NA\n")
-    status, out, err = run("fit", net, "rows.csv")
+    status, out, err = command("fit", net, "rows.csv")
     assert status == 0
     assert bn.parse(out).params == pytest.approx(bn.load(net).params | {"valve": 0.25, "grid": 0.5}, rel=1e-5)
     assert "rows: 4; log-likelihood: -3.6356349" in err  # ln(1/4 · (3/4)³ · (1/2)²)
     assert "no row bears on them: lam, t, hit" in err
-    assert run("fit", net, "rows.csv", "-o", "fitted.bn")[0] == 0
+    assert command("fit", net, "rows.csv", "-o", "fitted.bn")[0] == 0
     assert bn.load(tmp_path / "fitted.bn") == bn.parse(out)
 
 
@@ -63,9 +63,9 @@ def test_fit(run, net, tmp_path):
         (["fit", "absent.csv"], "absent.csv"),
     ],
 )
-def test_bad_input_leaves_a_message_and_no_file(run, net, tmp_path, arguments, words):
+def test_bad_input_leaves_a_message_and_no_file(command, net, tmp_path, arguments, words):
     (tmp_path / "rows.csv").write_text("Valve,NoFlow\ntrue,true\ntrue,false\n")
-    status, out, err = run(arguments[0], net, *arguments[1:])
+    status, out, err = command(arguments[0], net, *arguments[1:])
     assert (status, out) == (2, "")
     assert words in err
     assert [path.name for path in tmp_path.iterdir()] == ["rows.csv"]

@@ -8,11 +8,11 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import bncompile as bn
 from bncompile.analysis.drawing import cards_of, render
-from bncompile.cli import app
+from bncompile.cli.commands import commands
 from bncompile.display.cards import BAR_WIDTH, Card, Row, figure
 
 NET = "A ~ 0.3\nB ~ 0.6\nAny = A or B"
@@ -101,15 +101,14 @@ def test_mistakes(monkeypatch):
         bn.draw(bn.parse(NET), {"A": True, "Any": False})
     with pytest.raises(bn.QueryError, match="maybe"):
         bn.draw(bn.parse(NET), {"A": "maybe"}, targets=[])
-    monkeypatch.delitem(sys.modules, "bncompile.display.figures", raising=False)
-    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    with pytest.raises(bn.Error, match="extra `plot`"):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(bn.Error, match="needs matplotlib"):
         bn.draw(bn.parse(NET))
 
 
 def test_the_command(examples, tmp_path):
     def draw(*arguments):
-        return CliRunner().invoke(app, ["draw", str(examples / "plant.bn"), *map(str, arguments)])
+        return CliRunner().invoke(commands, ["draw", str(examples / "plant.bn"), *map(str, arguments)])
 
     assert {"0.190", "observed"} <= set(texts(draw("P(Valve | Alarm)").stdout))
     assert "0.250" not in texts(draw("--no-bars").stdout)

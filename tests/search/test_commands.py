@@ -8,53 +8,37 @@ import pytest
 
 import bncompile as bn
 from bncompile.approximate.search import live
-from bncompile.cli import main
 
 
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path, examples):
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, *arguments, net=examples / "plant.bn", status=0):
-        monkeypatch.setattr(sys, "argv", ["bncompile", command, str(net), *arguments])
-        with pytest.raises(SystemExit) as exit:
-            main()
-        printed = capsys.readouterr()
-        assert exit.value.code == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
-
-
-def test_bounds_on_a_proposition_as_json(run):
+def test_bounds_on_a_proposition_as_json(ask):
     answer = json.loads(
-        run("bounds", "P(Valve or Grid)", "--json", "--strategy", "best-first", "--param", "grid=0.5")
+        ask("bounds", "P(Valve or Grid)", "--json", "--strategy", "best-first", "--param", "grid=0.5")
     )
     lower, upper = answer["bounds"]["Valve or Grid"]["true"]
     assert lower <= 0.5005 <= upper <= lower + 1e-3 and answer["converged"]
 
 
-def test_json_has_no_infinities(run):
-    printed = run("bounds", "P(Valve | Alarm)", "--json", "--strategy", "best-first", "--seconds", "0")
+def test_json_has_no_infinities(ask):
+    printed = ask("bounds", "P(Valve | Alarm)", "--json", "--strategy", "best-first", "--seconds", "0")
     answer = json.loads(printed, parse_constant=pytest.fail)
     assert answer["log_evidence_bounds"][0] is None and not answer["converged"]
 
 
-def test_states_are_matched_to_their_targets(run):
-    assert run("bounds", "P(Season=winter, Valve=false)").startswith(
+def test_states_are_matched_to_their_targets(ask):
+    assert ask("bounds", "P(Season=winter, Valve=false)").startswith(
         "P(Season=winter, Valve=false) is in [0.2497499999, 0.2497500001]."
     )
 
 
-def test_evidence_alone_with_a_plot(run, tmp_path):
+def test_evidence_alone_with_a_plot(ask, tmp_path):
     (tmp_path / "seen.json").write_text('{"Season": "mild"}')
-    assert "ln P(evidence) is in [-0.6931471806, -0.6931471805]" in run(
+    assert "ln P(evidence) is in [-0.6931471806, -0.6931471805]" in ask(
         "bounds", "--evidence", "seen.json", "--plot", "bounds.png"
     )
     assert (tmp_path / "bounds.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_names_stay_text_in_plots_and_on_a_terminal(run, tmp_path, monkeypatch):
+def test_names_stay_text_in_plots_and_on_a_terminal(ask, tmp_path, monkeypatch):
     class Terminal(io.StringIO):
         def isatty(self):
             return True
@@ -66,7 +50,7 @@ def test_names_stay_text_in_plots_and_on_a_terminal(run, tmp_path, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     monkeypatch.setattr(live, "FRAME_SECONDS", -1)
-    run("bounds", 'P("$^$")', "--strategy", "best-first", "--plot", "odd.svg", net="odd.bn")
+    ask("bounds", 'P("$^$")', "--strategy", "best-first", "--plot", "odd.svg", net="odd.bn")
     assert "[/x]" in terminal.getvalue() and "Not converged" in terminal.getvalue()
     assert "$^^$" in (tmp_path / "odd.svg").read_text()
 
@@ -84,20 +68,20 @@ def test_names_stay_text_in_plots_and_on_a_terminal(run, tmp_path, monkeypatch):
         (["mpe", "--top", "0"], "--top"),
     ],
 )
-def test_bad_input_is_refused_and_nothing_is_written(run, tmp_path, arguments, words):
-    assert words in run(*arguments, status=2)
+def test_bad_input_is_refused_and_nothing_is_written(ask, tmp_path, arguments, words):
+    assert words in ask(*arguments, status=2)
     assert list(tmp_path.iterdir()) == []
 
 
-def test_mpe_as_json(run, examples):
+def test_mpe_as_json(ask, examples):
     net = examples / "lecture_search.bn"
-    best = json.loads(run("mpe", "P(* | X1=b)", "--over", "X2", "--json", net=net))
+    best = json.loads(ask("mpe", "P(* | X1=b)", "--over", "X2", "--json", net=net))
     assert (best["assignment"], best["probability"]) == ({"X2": "c"}, pytest.approx(0.6))
-    ranked = json.loads(run("mpe", "--top", "100", "--json", net=net))["worlds"]
+    ranked = json.loads(ask("mpe", "--top", "100", "--json", net=net))["worlds"]
     assert (len(ranked), ranked[1]["departures"]) == (12, {"X2": "b"})
 
 
-def test_what_was_proved_is_printed_before_the_search_gives_up(run, monkeypatch):
+def test_what_was_proved_is_printed_before_the_search_gives_up(ask, monkeypatch):
     worlds = bn.worlds
 
     def giving_up(*arguments, **keywords):
@@ -106,9 +90,9 @@ def test_what_was_proved_is_printed_before_the_search_gives_up(run, monkeypatch)
 
     monkeypatch.setattr(bn, "worlds", giving_up)
     monkeypatch.setattr(sys, "stdout", printed := io.StringIO())
-    run("mpe", "--top", "5", status=2)
+    ask("mpe", "--top", "5", status=2)
     assert printed.getvalue().splitlines()[1].endswith("none")
 
 
-def test_check_has_the_analysis(run, examples):
-    assert "n = 50, f = 1e-05, δ = nf = 0.0005" in run("check", "--const", "N=10", net=examples / "adder.bn")
+def test_check_has_the_analysis(ask, examples):
+    assert "n = 50, f = 1e-05, δ = nf = 0.0005" in ask("check", "--const", "N=10", net=examples / "adder.bn")

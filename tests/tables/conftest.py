@@ -1,11 +1,8 @@
 import csv
 import io
-import sys
 from typing import NamedTuple
 
 import pytest
-
-from bncompile.cli import main
 
 INSURANCE = """
 param sure = 0.8 in [0, 1]
@@ -23,7 +20,7 @@ Gear ~ {"2": 0.5, "0": 0.3, "1": 0.15, "0.5": rest}
 """
 
 
-class Ran(NamedTuple):
+class Scored(NamedTuple):
     status: int
     out: str
     err: str
@@ -55,16 +52,8 @@ def network(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run(network, monkeypatch, capsys):
-    """Runs the command in this process."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["bncompile", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return Ran(stopped.value.code, *capsys.readouterr())
-
-    return run
+def run(network, command):
+    return lambda *arguments: Scored(*command(*arguments))
 
 
 @pytest.fixture

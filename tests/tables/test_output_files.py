@@ -88,13 +88,13 @@ def test_nor_may_the_shell_make_it_so(network):
 
 @pytest.mark.parametrize("victim", ["net.bn", "known.json"])
 @pytest.mark.parametrize(
-    "command",
+    "words",
     ["emit net.bn --lang c -o", "draw net.bn -o", "bounds net.bn P(Claim) --plot", "sample net.bn -o"],
 )
-def test_no_command_writes_over_what_it_reads(run, command, victim):
+def test_no_command_writes_over_what_it_reads(run, words, victim):
     Path("known.json").write_text("{}")
     before = Path(victim).read_bytes()
-    assert "may not be the input" in run(*command.split(), victim, "--evidence", "known.json").err
+    assert "may not be the input" in run(*words.split(), victim, "--evidence", "known.json").err
     assert Path(victim).read_bytes() == before
 
 

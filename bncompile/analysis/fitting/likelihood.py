@@ -12,7 +12,7 @@ from bncompile.analysis.fitting.records import Records
 from bncompile.analysis.polynomial import Polynomial, watching
 from bncompile.backends.arithmetic import LANES
 from bncompile.backends.engines import MOST_LANE_SLOTS
-from bncompile.backends.function import CHUNK_WORK, THREAD_WORK, _cores
+from bncompile.backends.function import CHUNK_WORK, THREAD_WORK, cores
 from bncompile.backends.kernels import SAFE
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Valuation
@@ -67,7 +67,7 @@ class Likelihood:
     def at(self, leaves: Array) -> Pass:
         """One pass over the records. Raises `ImpossibleRow` for the first that these leaves rule out."""
         total, slopes = 0.0, np.zeros(len(leaves))
-        pool = ThreadPoolExecutor(_cores())
+        pool = ThreadPoolExecutor(cores())
         try:
             for part in (pool.map if self._is_threaded else map)(
                 lambda c: self._add_up(c, leaves), self._chunks

@@ -13,7 +13,7 @@ import numpy as np
 from bncompile.analysis.fitting.records import Records, joined
 from bncompile.display.progress import progress
 from bncompile.errors import QueryError, listing, suggestion
-from bncompile.inference.batches import _coded, _numbers
+from bncompile.inference.batches import coded_column, number_column
 from bncompile.inference.choosing import choose_inputs
 from bncompile.inference.frames import Frame, frame_of
 from bncompile.inference.partitions import is_partitioned
@@ -73,7 +73,7 @@ class _Reader:
         self.starts, self.places = [0], list[Callable[[int], str]]()
 
     def add_file(self, path: Path, worksheet: str | None, decimal: str | None) -> None:
-        from bncompile.formats.sheets import require
+        from bncompile.errors import require
 
         require("polars", "reading a table from a file")
         from bncompile.formats.sheets.reading import open_sheet
@@ -126,7 +126,7 @@ class _Reader:
         for name, column in match_columns(frame.names, self.net.variables, self.net).items():
             if column != weights:
                 node = self.net.nodes[name]
-                codes, states = _coded(frame, column, node)
+                codes, states = coded_column(frame, column, node)
                 columns[name] = states.astype(np.min_scalar_type(-len(node.states))).take(codes)
         repeats = np.ones(frame.rows) if weights is None else _read_weights(frame, weights)
         part = Records(columns, repeats, np.arange(frame.rows) + self.starts[-1])
@@ -154,7 +154,7 @@ def _place_in_file(name: str, numbers: range | Array, row: int) -> str:
 
 def _read_weights(frame: Frame, column: int) -> Array:
     try:
-        weights = _numbers(frame, column, None)
+        weights = number_column(frame, column, None)
     except QueryError as error:
         raise QueryError(str(error).replace("a parameter's column", "a column of weights")) from None
     if len(wrong := np.flatnonzero(~((weights >= 0) & (weights < 1e18)))):

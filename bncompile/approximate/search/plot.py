@@ -1,6 +1,5 @@
 """Bounds against time, as a picture. This needs matplotlib, the extra `plot`."""
 
-import io
 from collections.abc import Sequence
 from textwrap import shorten
 
@@ -16,7 +15,7 @@ MOST_BANDS = 6
 LONGEST_TITLE = 75
 
 
-def picture(history: Sequence[Bounds], title: str, file_format: str) -> bytes:
+def convergence_figure(history: Sequence[Bounds], title: str) -> Figure:
     """A band for each of the likeliest outcomes and, below, the distance between the bounds."""
     seconds, (labels, lower, upper) = [bounds.seconds for bounds in history], _series(history)
     figure = Figure(figsize=(7, 5.5), layout="constrained")
@@ -38,9 +37,7 @@ def picture(history: Sequence[Bounds], title: str, file_format: str) -> bytes:
         above.set(ylabel="probability", ylim=(-0.03, 1.03))
     line(below, np.maximum((upper - lower).max(axis=1), 1e-16), "black")
     below.set(xlabel="seconds", ylabel="upper − lower", yscale="log")
-    image = io.BytesIO()
-    figure.savefig(image, format=file_format)
-    return image.getvalue()
+    return figure
 
 
 def _series(history: Sequence[Bounds]) -> tuple[list[str], Array, Array]:

@@ -14,9 +14,8 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
-from bncompile.errors import ModelError
+from bncompile.errors import ModelError, require
 from bncompile.formats.limits import MOST_GROWTH, SAFE_BYTES
-from bncompile.formats.sheets import require
 from bncompile.formats.sheets.delimited import read_delimited
 from bncompile.formats.sheets.sheet import COPY, Piece, Remarks, Sheet, distinct, text_schema
 from bncompile.formats.sheets.workbooks import read_workbook

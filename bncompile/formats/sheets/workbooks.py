@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import IO, Any
 
-from bncompile.errors import Error, ModelError, QueryError, listing, suggestion
+from bncompile.errors import Error, ModelError, QueryError, listing, require, suggestion
 from bncompile.formats.limits import MOST_GROWTH, MOST_TITLE_ROWS, SAFE_BYTES
-from bncompile.formats.sheets import require
 from bncompile.formats.sheets.headers import ROWS_BELOW, Candidate, find_header
 from bncompile.formats.sheets.markup import merged_downward
 from bncompile.formats.sheets.sheet import Remarks, Sheet, gather, text_schema

@@ -10,9 +10,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from bncompile.errors import QueryError
+from bncompile.errors import QueryError, require
 from bncompile.formats.output import atomic_output
-from bncompile.formats.sheets import require
 
 if TYPE_CHECKING:
     import polars as pl

@@ -1,0 +1,48 @@
+"""The group of commands. Only the one that runs is imported."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+NAMES = (
+    *("query", "check", "symbolic", "explain", "score", "emit"),
+    *("bounds", "mpe", "sample", "estimate", "sensitivity", "solve", "fit", "draw", "convert"),
+)
+"""Each is a module of this package, and a command in it."""
+OUTPUTS = ("output", "plot")
+"""The parameters that name a file to write. Every other path is read."""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(NAMES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in NAMES:
+            return None
+        command = getattr(import_module(f"bncompile.cli.{cmd_name}"), cmd_name)
+
+        def run(**arguments: Any) -> None:
+            _protect_inputs(arguments)
+            command.callback(**arguments)
+
+        summary = command.help.partition("\n")[0]
+        return click.Command(cmd_name, None, run, command.params, command.help, short_help=summary)
+
+
+def _protect_inputs(arguments: dict[str, Any]) -> None:
+    """Refuse, before any work, an output that is an input. Standard output counts."""
+    from bncompile.formats.output import check_not_input
+
+    paths = {name: value for name, value in arguments.items() if isinstance(value, Path)}
+    outputs = [paths.pop(name) for name in OUTPUTS if name in paths]
+    for output in [*outputs, None]:
+        check_not_input(output, *paths.values())
+
+
+commands = _Commands(
+    help="Compile discrete Bayesian networks into posteriors, formulas and source code.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110, "show_default": True},
+)
