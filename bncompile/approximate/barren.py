@@ -67,5 +67,5 @@ def push_forward(split: Split, starts: Array, marginals: Array) -> None:
         entries = table.entries
         for parent in table.scope[:-1]:
             given = marginals[bounds[parent] : bounds[parent + 1]]
-            entries = given @ entries.reshape(len(given), -1)
-        marginals[bounds[table.child] : bounds[table.child + 1]] = entries / entries.sum()
+            entries = given.dot(entries.reshape(len(given), -1))
+        marginals[bounds[table.child] : bounds[table.child + 1]] = entries / sum(entries.tolist())

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bncompile.approximate.flat import Tables, pack, starts_of
+from bncompile.approximate.inlining import inlined
 from bncompile.approximate.minibuckets import Part
 from bncompile.model.rules import Array
-from bncompile.native import helper, kernel
+from bncompile.native import lean_kernel
 from bncompile.planning.problem import Scope
 
 
@@ -97,7 +98,7 @@ def positions(sizes: Sequence[int], part: Scope, whole: Scope) -> Array:
     return aligned.reshape([sizes[v] if v in part else 1 for v in whole])
 
 
-@kernel
+@lean_kernel
 def calibrate(forest: Forest, flow: Flow, first: int, last: int) -> None:
     """Go up and down the trees that these cliques make. Adds to the pieces' shares: clear those first."""
     for message in range(forest.message_starts[first], forest.message_starts[last]):
@@ -108,7 +109,7 @@ def calibrate(forest: Forest, flow: Flow, first: int, last: int) -> None:
         _distribute(forest, flow, clique)
 
 
-@helper
+@inlined
 def collect(forest: Forest, flow: Flow, clique: int) -> None:
     """Work out one clique's rows and its message, from its inputs."""
     logs, rows, weight = flow.logs, flow.rows, flow.weights[clique]
@@ -132,13 +133,13 @@ def collect(forest: Forest, flow: Flow, clique: int) -> None:
         row += size
 
 
-@helper
+@inlined
 def quick_exp(log: float) -> float:
     """`exp`, without the call for the two values that logic gives most."""
     return 1.0 if log == 0 else 0.0 if log == -math.inf else math.exp(log)
 
 
-@helper
+@inlined
 def _distribute(forest: Forest, flow: Flow, clique: int) -> None:
     shares, entropy = flow.shares, 0.0
     row, size, cursor, inputs = _layout(forest, clique)
@@ -156,7 +157,7 @@ def _distribute(forest: Forest, flow: Flow, clique: int) -> None:
     flow.entropies[clique] = entropy
 
 
-@helper
+@inlined
 def _layout(forest: Forest, clique: int) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
     """Where the clique's entries start and how many make a row; the same for its maps.
 

@@ -26,7 +26,7 @@ def run(monkeypatch, capsys, tmp_path, examples):
 
 @pytest.mark.parametrize("name, read", [("rows.csv", pd.read_csv), ("rows.parquet", pd.read_parquet)])
 def test_a_streamed_file_holds_the_rows_that_python_gives(run, plant, monkeypatch, name, read):
-    monkeypatch.setattr(cli.sample, "CHUNK_CELLS", 1000)
+    monkeypatch.setattr("bncompile.cli.sample.CHUNK_CELLS", 1000)
     run(
         "sample",
         "P(Temp, Season | Alarm, do(Grid))",

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncompile.approximate.blocks import (
-    Blocks,
-    choose_blocks,
-)
+from bncompile.approximate.blocks import Blocks, choose_blocks
 from bncompile.approximate.budget import Budget
 from bncompile.approximate.estimates import Diagnostics, Summary, Task
 from bncompile.approximate.flat import locate
 from bncompile.approximate.forests import Flow, collect, new_flow, quick_exp
+from bncompile.approximate.inlining import inlined
 from bncompile.approximate.sampling.batches import in_threads
 from bncompile.approximate.sampling.choosing import choose_proposal
 from bncompile.approximate.sampling.drawing import blank_worlds, complete, draw
@@ -23,7 +21,7 @@ from bncompile.approximate.sampling.weighting import LEAST_EFFECTIVE, weigh
 from bncompile.display.progress import progress
 from bncompile.errors import Unreliable
 from bncompile.model.rules import Array
-from bncompile.native import helper, kernel
+from bncompile.native import lean_kernel
 
 CHAINS = 40
 LEAST_SWEEPS = 10
@@ -73,12 +71,11 @@ def gibbs(task: Task) -> Summary:
     is_known = pilot.effective >= LEAST_EFFECTIVE
     if is_known:
         stderr = _checked(pilot, task, values, stderr)
+    log_stderr = pilot.log_mean_stderr if is_known else math.inf
     diagnostics = Diagnostics(
         samples=CHAINS * sweeps,
-        effective_samples=effective,
-        log_evidence_stderr=(pilot.log_mean_stderr if is_known else math.inf)
-        if proposal.weighs.any()
-        else 0.0,
+        effective_samples=float(effective.min()),
+        log_evidence_stderr=log_stderr if proposal.weighs.any() else 0.0,
         chains=CHAINS,
         r_hat=float(r_hat),
     )
@@ -122,10 +119,15 @@ def _r_hats(shares: Array, sweeps: int) -> Array:
         return np.where(pooled > 0, np.sqrt(pooled / within * (sweeps - 1) / sweeps), 1)
 
 
-def _effective(values: Array, variance: Array, starts: Array, count: int) -> float:
-    """How many independent draws would have this variance, for the variable that mixes worst."""
+def _effective(values: Array, variance: Array, starts: Array, count: int) -> Array:
+    """For each state, how many independent draws would give its variable this variance.
+
+    A variable that never changed is taken to mix as badly as the worst.
+    """
     spreads, variances = (np.add.reduceat(each, starts[:-1]) for each in (values * (1 - values), variance))
-    return float((spreads[variances > 0] / variances[variances > 0]).min(initial=count))
+    changed = variances > 0
+    effective = np.minimum(spreads / np.where(changed, variances, 1), count)
+    return np.repeat(np.where(changed, effective, effective[changed].min(initial=count)), np.diff(starts))
 
 
 def _checked(pilot: Tally, task: Task, values: Array, stderr: Array) -> Array:
@@ -145,7 +147,7 @@ def _owner(task: Task, figures: Array) -> str:
     return task.split.observed.variables[int(variable)].name
 
 
-@kernel
+@lean_kernel
 def _sweep(blocks: Blocks, flow: Flow, key: Key, first: int, states: Array, worlds: Array) -> None:
     """Draw each block in turn, given all the others; once for each column of `worlds`."""
     for sweep in range(worlds.shape[1]):
@@ -167,13 +169,13 @@ def _sweep(blocks: Blocks, flow: Flow, key: Key, first: int, states: Array, worl
                 worlds[variable, sweep] = states[variable]
 
 
-@helper
+@inlined
 def _variable(blocks: Blocks, clique: int) -> int:
     cliques = blocks.forest.cliques
     return cliques.scopes[cliques.scope_starts[clique + 1] - 1]
 
 
-@helper
+@inlined
 def _pick(logs: Array, row: int, size: int, point: float) -> int:
     """The state at which the row's running sum passes the point. Rounding never gives an impossible one."""
     chosen = 0

@@ -1,4 +1,7 @@
-"""Loopy belief propagation, in logs. It is exact where the tables form no loop."""
+"""Loopy belief propagation, in logs. It is exact where the tables form no loop.
+
+A slot is one state of one variable of one table: the place of a message's entry.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,9 +10,10 @@ import numpy as np
 
 from bncompile.approximate.barren import push_forward
 from bncompile.approximate.estimates import Diagnostics, Summary, Task
-from bncompile.approximate.flat import Tables, pack, starts_of
+from bncompile.approximate.flat import Tables, pack
+from bncompile.approximate.inlining import inlined
 from bncompile.model.rules import Array
-from bncompile.native import helper, kernel
+from bncompile.native import kernel, lean_kernel
 from bncompile.planning.problem import Leaf, Problem
 from bncompile.planning.pruning import Contradiction
 
@@ -20,57 +24,58 @@ TOLERANCE = 1e-6
 """Propagation has converged when a sweep moves no probability further."""
 ROUND_ENTRIES = 500_000
 """What is worked through before the clock is read."""
-FAR_BELOW = -600.0
-"""Entries this far below their table's largest would underflow, and are summed on a scale of their own."""
+TINY = 1e-250
+"""A sum this far below its table's largest entry may have underflowed, and is redone on a scale of its own."""
 
 
 class _Graph(NamedTuple):
-    tables: Tables
-    """Their logs."""
-    sizes: Array
+    logs: Array
     starts: Array
-    """Where each variable's belief starts."""
-    message_starts: Array
-    """Beside `tables.scopes`: where the table's message to that variable starts."""
+    """Where each table's logs start."""
+    axis_starts: Array
+    """Where each table's variables start, in `slot_starts`."""
+    slot_starts: Array
+    places: Array
+    """For each slot, its state's place among the beliefs."""
+    map_starts: Array
+    maps: Array
+    """For each entry of each table, its slot for each of the table's variables."""
     floor: float
     """No message of a tree is lower. Around a loop, logs can double in every sweep."""
 
 
 class _State(NamedTuple):
-    """Logs, but for `marginals`. A belief is the sum of the messages to its variable."""
-
     messages: Array
+    """For each slot. A belief is the sum of the messages to it."""
+    others: Array
+    """For each slot, the belief less the slot's own message."""
+    sums: Array
+    """For each slot, its share of the table's products."""
     beliefs: Array
     marginals: Array
+    totals: Array
+    """At each variable's first place, the log of the sum of its belief."""
+    products: Array
+    """The logs of one table, times what all the others say of its variables."""
 
 
 def loopy(task: Task, damping: float = DAMPING) -> Summary:
-    """Sweep until the beliefs settle. A message keeps the share `damping` of its last value."""
-    graph, budget = _graph(task.split.observed, task.columns.starts), task.budget
-    state = _State(np.zeros(graph.message_starts[-1]), np.zeros(graph.starts[-1]), np.zeros(graph.starts[-1]))
-    scratch = np.zeros((2, np.diff(graph.tables.starts).max(initial=1)))
-    stride = max(ROUND_ENTRIES // (len(graph.tables.entries) + 1), 1)
+    """Sweep until the beliefs settle. After the first sweeps, a message keeps the share `damping` of itself."""
+    leaves, starts, budget = _breadth_first(task.split.observed), task.columns.starts, task.budget
+    tables = pack([leaf.scope for leaf in leaves], [np.asarray(leaf.entries) for leaf in leaves])
+    graph = _Graph(*_connect(tables, starts))
+    largest = max((leaf.entries.size for leaf in leaves), default=1)
+    state = _State(*map(np.zeros, [len(graph.places)] * 3 + [int(starts[-1])] * 3 + [largest]))
+    stride = max(ROUND_ENTRIES // (len(graph.logs) + 1), 1)
     sweeps, change, log_evidence = 0, math.inf, 0.0
     while change > TOLERANCE and sweeps < budget.most and not (sweeps and budget.is_overdue):
         until = min(sweeps + stride, budget.most)
-        sweeps, change, log_evidence = _propagate(graph, state, scratch, damping, sweeps, until)
+        sweeps, change, log_evidence = _propagate(graph, state, starts, damping, sweeps, until)
         if log_evidence == -math.inf:
             raise Contradiction
-    push_forward(task.split, graph.starts, state.marginals)
+    push_forward(task.split, starts, state.marginals)
     diagnostics = Diagnostics(sweeps=sweeps, converged=change <= TOLERANCE, damping=damping)
     return Summary(state.marginals, None, log_evidence, diagnostics)
-
-
-def _graph(problem: Problem, starts: Array) -> _Graph:
-    leaves = _breadth_first(problem)
-    tables = pack([leaf.scope for leaf in leaves], [np.asarray(leaf.entries) for leaf in leaves])
-    with np.errstate(divide="ignore"):
-        logs = np.log(tables.entries)
-    sizes = np.diff(starts)
-    floor = len(leaves) * (logs.min(initial=0, where=logs > -np.inf) - math.log(sizes.max()))
-    return _Graph(
-        tables._replace(entries=logs), sizes, starts, starts_of(sizes[tables.scopes].tolist()), float(floor)
-    )
 
 
 def _breadth_first(problem: Problem) -> list[Leaf]:
@@ -91,105 +96,129 @@ def _breadth_first(problem: Problem) -> list[Leaf]:
 
 
 @kernel
+def _connect(
+    tables: Tables, belief_starts: Array
+) -> tuple[Array, Array, Array, Array, Array, Array, Array, float]:
+    """The fields of a `_Graph`."""
+    starts, axis_starts, count = tables.starts, tables.scope_starts, len(tables.starts) - 1
+    slot_starts, map_starts = np.zeros(len(tables.scopes) + 1, np.int64), np.zeros(count + 1, np.int64)
+    for axis, variable in enumerate(tables.scopes):
+        slot_starts[axis + 1] = slot_starts[axis] + belief_starts[variable + 1] - belief_starts[variable]
+    for table in range(count):
+        axes = axis_starts[table + 1] - axis_starts[table]
+        map_starts[table + 1] = map_starts[table] + axes * (starts[table + 1] - starts[table])
+    places, maps = np.empty(slot_starts[-1], np.uint32), np.empty(map_starts[-1], np.uint32)
+    logs, floor = np.empty(len(tables.entries)), 0.0
+    for table in range(count):
+        entries, axes = starts[table + 1] - starts[table], axis_starts[table + 1] - axis_starts[table]
+        for column in range(axes):
+            axis = axis_starts[table] + column
+            first, size = slot_starts[axis], slot_starts[axis + 1] - slot_starts[axis]
+            for state in range(size):
+                places[first + state] = belief_starts[tables.scopes[axis]] + state
+            for entry in range(entries):
+                maps[map_starts[table] + entry * axes + column] = first + entry // tables.strides[axis] % size
+        lowest = 0.0
+        for entry in range(starts[table], starts[table + 1]):
+            logs[entry] = math.log(tables.entries[entry])
+            lowest = min(lowest, logs[entry]) if tables.entries[entry] else lowest
+        floor += lowest - math.log(entries)
+    return logs, starts, axis_starts, slot_starts, places, map_starts, maps, floor
+
+
+@lean_kernel
 def _propagate(
-    graph: _Graph, state: _State, scratch: Array, damping: float, sweeps: int, until: int
+    graph: _Graph, state: _State, belief_starts: Array, damping: float, sweeps: int, until: int
 ) -> tuple[int, float, float]:
     """Gives the sweeps so far, what the last one changed, and Bethe's estimate of the log-evidence."""
-    count, change, log_evidence = len(graph.tables.starts) - 1, math.inf, 0.0
+    count, change, log_evidence = len(graph.starts) - 1, math.inf, 0.0
+    totals = state.totals
     while sweeps < until and change > TOLERANCE:
-        kept = damping if sweeps >= UNDAMPED_SWEEPS else 0.0
         for turn in range(1 - count, count):
-            if not _send(graph, state, scratch, abs(turn), kept):
-                return sweeps, change, -math.inf
+            peak = _multiply(graph, state, abs(turn))
+            if peak == -math.inf:
+                return sweeps, change, peak
+            _send(graph, state, abs(turn), peak, damping if sweeps >= UNDAMPED_SWEEPS else 0.0)
         sweeps, change = sweeps + 1, 0.0
-        for variable in range(len(graph.sizes)):
-            total = _log_sum(state.beliefs, graph.starts[variable], graph.starts[variable + 1])
-            for place in range(graph.starts[variable], graph.starts[variable + 1]):
-                marginal = math.exp(state.beliefs[place] - total)
+        for variable in range(len(belief_starts) - 1):
+            first, last = belief_starts[variable], belief_starts[variable + 1]
+            totals[first] = _log_sum(state.beliefs, first, last)
+            for place in range(first, last):
+                marginal = math.exp(state.beliefs[place] - totals[first])
                 change = max(change, abs(marginal - state.marginals[place]))
                 state.marginals[place] = marginal
-    counted = np.zeros(len(graph.sizes), np.bool_)
     for table in range(count):
-        log_evidence += _log_sum(scratch[0], 0, _weigh(graph, state, scratch[0], table))
-    for variable in graph.tables.scopes:
-        if counted[variable]:
-            log_evidence -= _log_sum(state.beliefs, graph.starts[variable], graph.starts[variable + 1])
-        counted[variable] = True
+        _multiply(graph, state, table)
+        log_evidence += _log_sum(state.products, 0, graph.starts[table + 1] - graph.starts[table])
+    # A variable's total was counted in each of its tables, and is to stay once.
+    for slot in graph.slot_starts[:-1]:
+        log_evidence -= totals[graph.places[slot]]
+    for slot in graph.slot_starts[:-1]:
+        log_evidence += totals[graph.places[slot]]
+        totals[graph.places[slot]] = 0.0
     return sweeps, change, log_evidence
 
 
-@helper
-def _weigh(graph: _Graph, state: _State, logs: Array, table: int) -> int:
-    """The table, times what all the others say of its variables. Gives its number of entries."""
-    tables = graph.tables
-    entries = tables.starts[table + 1] - tables.starts[table]
-    for entry in range(entries):
-        logs[entry] = tables.entries[tables.starts[table] + entry]
-    for axis in range(tables.scope_starts[table], tables.scope_starts[table + 1]):
-        variable, stride = tables.scopes[axis], tables.strides[axis]
-        for own in range(graph.sizes[variable]):
-            others = _others(graph, state, axis, own)
-            for run in range(own * stride, entries, stride * graph.sizes[variable]):
-                for entry in range(np.uint64(run), np.uint64(run + stride)):
-                    logs[entry] += others
-    return entries
+@inlined
+def _multiply(graph: _Graph, state: _State, table: int) -> float:
+    """Fill in the table's `others` and `products`, and give the largest. -inf proves the evidence impossible."""
+    first, last = graph.axis_starts[table], graph.axis_starts[table + 1]
+    for slot in range(np.uint64(graph.slot_starts[first]), np.uint64(graph.slot_starts[last])):
+        belief = state.beliefs[graph.places[slot]]
+        state.others[slot] = belief - state.messages[slot] if belief > -math.inf else belief
+        state.sums[slot] = 0.0
+    logs, axes = graph.logs[graph.starts[table] : graph.starts[table + 1]], np.uint64(last - first)
+    cursor, peak = np.uint64(graph.map_starts[table]), -math.inf
+    for entry, product in enumerate(logs):
+        for position in range(cursor, cursor + axes):
+            product += state.others[graph.maps[position]]
+        state.products[entry], peak = product, max(peak, product)
+        cursor += axes
+    return peak
 
 
-@helper
-def _send(graph: _Graph, state: _State, scratch: Array, table: int, damping: float) -> bool:
-    """Update a table's messages. False if nothing is left of it, which proves the evidence impossible."""
-    logs, products, tables = scratch[0], scratch[1], graph.tables
-    entries, peak = _weigh(graph, state, logs, table), -math.inf
-    for entry in range(entries):
-        peak = max(peak, logs[entry])
-    if peak == -math.inf:
-        return False
-    for entry in range(entries):
-        products[entry] = math.exp(logs[entry] - peak)
-    for axis in range(tables.scope_starts[table], tables.scope_starts[table + 1]):
-        variable, stride = tables.scopes[axis], tables.strides[axis]
-        size, first, highest = graph.sizes[variable], graph.message_starts[axis], -math.inf
-        for own in range(size):
-            others = _others(graph, state, axis, own)
-            total = _log_slice(logs, products, peak, own * stride, stride, stride * size, entries)
-            message = total - others if total > -math.inf else total
+@inlined
+def _send(graph: _Graph, state: _State, table: int, peak: float, damping: float) -> None:
+    """Turn the table's products into its messages."""
+    first, last = graph.axis_starts[table], graph.axis_starts[table + 1]
+    cursor, axes = np.uint64(graph.map_starts[table]), np.uint64(last - first)
+    for entry in range(graph.starts[table + 1] - graph.starts[table]):
+        share = math.exp(state.products[entry] - peak)
+        for position in range(cursor, cursor + axes):
+            state.sums[graph.maps[position]] += share
+        cursor += axes
+    for axis in range(first, last):
+        start, end, highest = (
+            np.uint64(graph.slot_starts[axis]),
+            np.uint64(graph.slot_starts[axis + 1]),
+            -math.inf,
+        )
+        for slot in range(start, end):
+            message = -math.inf
+            if state.sums[slot] > TINY:
+                message = peak + math.log(state.sums[slot]) - state.others[slot]
+            elif state.others[slot] > -math.inf:
+                message = _small_sum(graph, state, table, axis, slot) - state.others[slot]
             if damping > 0:
-                message = (1 - damping) * message + damping * state.messages[first + own]
-            state.messages[first + own], highest = message, max(highest, message)
-            state.beliefs[graph.starts[variable] + own] = others
-        for own in range(size):
-            message = state.messages[first + own] - highest
-            state.messages[first + own] = max(message, graph.floor) if message > -math.inf else message
-            state.beliefs[graph.starts[variable] + own] += state.messages[first + own]
-    return True
+                message = (1 - damping) * message + damping * state.messages[slot]
+            state.messages[slot], highest = message, max(highest, message)
+        for slot in range(start, end):
+            if state.messages[slot] > -math.inf:
+                state.messages[slot] = max(state.messages[slot] - highest, graph.floor)
+            state.beliefs[graph.places[slot]] = state.others[slot] + state.messages[slot]
 
 
-@helper
-def _others(graph: _Graph, state: _State, axis: int, own: int) -> float:
-    """A state's belief, less one table's message. A state that is ruled out stays so."""
-    belief = state.beliefs[graph.starts[graph.tables.scopes[axis]] + own]
-    return belief - state.messages[graph.message_starts[axis] + own] if belief > -math.inf else belief
+@inlined
+def _small_sum(graph: _Graph, state: _State, table: int, axis: int, slot: int) -> float:
+    """The log of the sum of the products that fall in this slot."""
+    axes, total = graph.axis_starts[table + 1] - graph.axis_starts[table], -math.inf
+    for entry in range(graph.starts[table + 1] - graph.starts[table]):
+        if graph.maps[graph.map_starts[table] + entry * axes + axis - graph.axis_starts[table]] == slot:
+            total = np.logaddexp(total, state.products[entry])
+    return total
 
 
-@helper
-def _log_slice(
-    logs: Array, products: Array, peak: float, first: int, length: int, step: int, end: int
-) -> float:
-    """The log of the sum of runs of entries. `products` holds them divided by `exp(peak)`."""
-    total, top = 0.0, -math.inf
-    for run in range(first, end, step):
-        for entry in range(np.uint64(run), np.uint64(run + length)):
-            total, top = total + products[entry], max(top, logs[entry])
-    if top - peak > FAR_BELOW or top == -math.inf:
-        return peak + math.log(total)
-    total = 0.0
-    for run in range(first, end, step):
-        for entry in range(np.uint64(run), np.uint64(run + length)):
-            total += math.exp(logs[entry] - top)
-    return top + math.log(total)
-
-
-@helper
+@inlined
 def _log_sum(logs: Array, first: int, last: int) -> float:
     peak, total = -math.inf, 0.0
     for place in range(first, last):

@@ -12,9 +12,10 @@ from bncompile.approximate.blocks import (
 )
 from bncompile.approximate.estimates import Diagnostics, Summary, Task
 from bncompile.approximate.forests import Flow, calibrate, new_flow
+from bncompile.approximate.inlining import inlined
 from bncompile.approximate.minibuckets import EPSILON
 from bncompile.model.rules import Array
-from bncompile.native import helper, kernel
+from bncompile.native import lean_kernel
 
 LEAST_GAIN = 1e-13
 """As a share of the bound. A sweep that gains less is the last."""
@@ -56,7 +57,7 @@ def _marginals(blocks: Blocks, flow: Flow, starts: Array) -> Array:
     return values
 
 
-@kernel
+@lean_kernel
 def _sweep(blocks: Blocks, flow: Flow, places: Array, chances: Array) -> float:
     """Update every block. Gives the expected log of the tables, plus the entropy."""
     forest, bound = blocks.forest, 0.0
@@ -82,7 +83,7 @@ def _sweep(blocks: Blocks, flow: Flow, places: Array, chances: Array) -> float:
     return bound
 
 
-@helper
+@inlined
 def _spread(blocks: Blocks, flow: Flow, bridge: int, left_out: int, places: Array, chances: Array) -> int:
     """List the joint states of a bridge's pieces but one: where each lies in the bridge, and its chance."""
     places[0], chances[0], count = blocks.bridges.starts[bridge], 1.0, 1
@@ -99,7 +100,7 @@ def _spread(blocks: Blocks, flow: Flow, bridge: int, left_out: int, places: Arra
     return count
 
 
-@helper
+@inlined
 def _expected(blocks: Blocks, places: Array, chances: Array, count: int, offset: int) -> float:
     total = 0.0
     for position in range(count):
