@@ -10,7 +10,7 @@ from bncompile.cli import options
 from bncompile.errors import QueryError, listing
 
 if TYPE_CHECKING:
-    from bncompile.inference.scoring import Job
+    from bncompile.inference.scoring.files import Job
 
 
 @click.command()
@@ -78,7 +78,7 @@ def score(
         raise QueryError(f"--scheduler shares out the files of a folder, and {rows} is not one")
 
     from bncompile.inference.queries import ask, read_variables
-    from bncompile.inference.scoring import Job, score_file
+    from bncompile.inference.scoring.files import Job, score_file
     from bncompile.planning.portfolio import read_order
 
     network = options.read_network(net, const)
@@ -128,7 +128,7 @@ def _read_interventions(texts: options.Texts) -> dict[str, str]:
 
 
 def _score_folder(job: "Job", folder: Path, output: Path | None, scheduler: str | None) -> None:
-    from bncompile.inference.folders import score_folder
+    from bncompile.inference.scoring.folders import score_folder
 
     if output is None or str(output) == "-":
         raise QueryError(f"{folder} is a folder, so name a folder for the results with -o")

@@ -126,7 +126,7 @@ class Compiled:
         Columns are inputs or free parameters; others are ignored, and empty cells are unobserved. The result is
         a table of the same kind, row for row. An impossible row gets nulls and a log-evidence of −inf.
         """
-        from bncompile.inference.batches import score
+        from bncompile.inference.scoring.batches import score
 
         return score(self.question, self.function, table, params, self._log_scale)
 

@@ -13,10 +13,10 @@ import numpy as np
 from bncompile.analysis.fitting.records import Records, joined
 from bncompile.display.progress import progress
 from bncompile.errors import QueryError, listing, suggestion
-from bncompile.inference.batches import coded_column, number_column
-from bncompile.inference.choosing import choose_inputs
-from bncompile.inference.frames import Frame, frame_of
-from bncompile.inference.partitions import is_partitioned
+from bncompile.inference.scoring.batches import coded_column, number_column
+from bncompile.inference.scoring.choosing import choose_inputs
+from bncompile.inference.scoring.frames import Frame, frame_of
+from bncompile.inference.scoring.partitions import is_partitioned
 from bncompile.model.columns import loosely, match_columns
 from bncompile.model.network import Network
 from bncompile.model.rules import Array
@@ -48,7 +48,7 @@ def read_table(
 def _files(path: Path, remarks: list[str]) -> list[Path]:
     if not path.is_dir():
         return [path]
-    from bncompile.inference.folders import TABLE_NAME
+    from bncompile.inference.scoring.folders import TABLE_NAME
 
     everything = [each for each in sorted(path.iterdir()) if not each.name.startswith(".")]
     tables = [each for each in everything if TABLE_NAME.fullmatch(each.name) and each.is_file()]

@@ -19,10 +19,10 @@ from bncompile.errors import QueryError
 from bncompile.formats.sheets.reading import open_sheet
 from bncompile.formats.sheets.sheet import Piece, Sheet
 from bncompile.formats.sheets.writing import SEPARATORS, Destination, sheet_kind, write_sheet, write_text
-from bncompile.inference.choosing import choose_inputs
 from bncompile.inference.compiled import Compiled, compile_checked
-from bncompile.inference.frames import frame_of
-from bncompile.inference.scored import added_columns, scored_table, scored_text
+from bncompile.inference.scoring.choosing import choose_inputs
+from bncompile.inference.scoring.frames import frame_of
+from bncompile.inference.scoring.scored import added_columns, scored_table, scored_text
 from bncompile.model.rules import Array
 from bncompile.planning.portfolio import Order
 from bncompile.planning.pruning import Question

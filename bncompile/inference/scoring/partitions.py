@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from uuid import uuid4
 
-from bncompile.inference.coding import is_from
-from bncompile.inference.frames import Frame, frame_of
+from bncompile.inference.scoring.coding import is_from
+from bncompile.inference.scoring.frames import Frame, frame_of
 
 
 def is_partitioned(table: object) -> bool:

@@ -11,7 +11,7 @@ from uuid import uuid4
 from bncompile.display.progress import progress
 from bncompile.errors import Error, QueryError, require
 from bncompile.formats.output import check_not_input
-from bncompile.inference.scoring import Job, Scored, score_file
+from bncompile.inference.scoring.files import Job, Scored, score_file
 
 TABLE_NAME = re.compile(r"(?P<stem>[^.~].*)\.(?P<kind>csv|tsv|parquet|xlsx)(?P<packing>\.gz)?", re.IGNORECASE)
 CONNECT_SECONDS = 10

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bncompile.errors import QueryError
-from bncompile.inference.coding import Labels, is_from, labels_of
+from bncompile.inference.scoring.coding import Labels, is_from, labels_of
 from bncompile.model.rules import Array
 
 Like = Callable[[Sequence[str], Array], Any]

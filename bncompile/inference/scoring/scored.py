@@ -8,7 +8,7 @@ import polars as pl
 
 from bncompile.formats.sheets.sheet import COPY
 from bncompile.formats.sheets.writing import SEPARATORS, as_text, defused, quoted
-from bncompile.inference.batches import posterior_columns
+from bncompile.inference.scoring.batches import posterior_columns
 from bncompile.model.rules import Array
 from bncompile.planning.pruning import Question
 

@@ -10,8 +10,8 @@ import numpy as np
 from bncompile.backends.function import Coded, Function, InvalidParameters, cores
 from bncompile.errors import QueryError, listing
 from bncompile.inference.arguments import explain_invalid, read_values
-from bncompile.inference.frames import Frame, frame_of
-from bncompile.inference.partitions import is_partitioned, map_lazily
+from bncompile.inference.scoring.frames import Frame, frame_of
+from bncompile.inference.scoring.partitions import is_partitioned, map_lazily
 from bncompile.model.columns import UNOBSERVED, cell_number, cell_state, match_columns
 from bncompile.model.network import Node
 from bncompile.model.rules import Array

@@ -1,0 +1,1 @@
+"""Scoring tables: in memory, in files and folders, and on a Dask cluster."""
