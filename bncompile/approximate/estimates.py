@@ -9,7 +9,7 @@ import numpy as np
 from bncompile.approximate.barren import Split
 from bncompile.approximate.budget import Budget
 from bncompile.display.tables import bar, number
-from bncompile.model.results import Axis, Distribution, Layout, Posteriors, state_position
+from bncompile.model.results import Axis, Distribution, Layout, Posteriors, _Result, state_position
 from bncompile.model.rules import Array
 
 
@@ -62,10 +62,40 @@ class Summary(NamedTuple):
     diagnostics: Diagnostics
 
 
-class Estimate(Distribution):
-    """One variable's estimated posterior. `stderr` is an array like `values`; None for a variational method."""
+class _Captioned(_Result):
+    """A result that prints, under its table, how it was made."""
 
-    __slots__ = ("diagnostics", "stderr")
+    diagnostics: Diagnostics
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}\n{self._caption()}"
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n{self._caption()}"
+
+    def _repr_html_(self) -> str:
+        return f"{super()._repr_html_()}<p>{self._caption()}</p>"
+
+    def _caption(self) -> str:
+        """One line on how the estimate was made, and on what it is worth."""
+        facts = self.diagnostics
+        if "sweeps" in facts:
+            ending = "converged" if facts["converged"] else "DID NOT CONVERGE"
+            relation = "≥" if "lower_bound" in facts else "≈"
+            return (
+                f"{facts['method']}: an approximation without a guarantee; {ending} in {facts['sweeps']:,} sweeps; "
+                f"log evidence {relation} {number(self.log_evidence)}"
+            )
+        chains = f" in {facts['chains']} chains, R-hat {facts['r_hat']:.3f}" if "chains" in facts else ""
+        log_evidence = " ".join(with_error(self.log_evidence, facts["log_evidence_stderr"])).strip()
+        return (
+            f"{facts['method']}: {facts['samples']:,} draws{chains}, worth {facts['effective_samples']:,.0f} "
+            f"independent ones; log evidence {log_evidence}"
+        )
+
+
+class Estimate(_Captioned, Distribution):
+    """One variable's estimated posterior. `stderr` is an array like `values`; None for a variational method."""
 
     def __init__(
         self,
@@ -91,29 +121,20 @@ class Estimate(Distribution):
         """One state's probability as the answer to a question, over the caption."""
         (place,) = state_position(self._axes, state)
         if self.stderr is None:
-            return f"{question} ≈ {self.values[place]:.4g}\n{caption(self)}"
-        return f"{question} = {' '.join(with_error(self.values[place], self.stderr[place]))}\n{caption(self)}"
+            return f"{question} ≈ {self.values[place]:.4g}\n{self._caption()}"
+        return (
+            f"{question} = {' '.join(with_error(self.values[place], self.stderr[place]))}\n{self._caption()}"
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Estimate, (self._axes, self.values, self.log_evidence, self.stderr, self.diagnostics)
-
-    def __str__(self) -> str:
-        return f"{super().__str__()}\n{caption(self)}"
-
-    def __repr__(self) -> str:
-        return f"{super().__repr__()}\n{caption(self)}"
-
-    def _repr_html_(self) -> str:
-        return f"{super()._repr_html_()}<p>{caption(self)}</p>"
 
     def _table(self) -> tuple[list[str], Iterator[list[str]]]:
         return [*self.variables, *_headings(self.stderr)], self.cells()
 
 
-class Estimates(Posteriors):
+class Estimates(_Captioned, Posteriors):
     """Variable → `Estimate`. `stderr` is an array like `array`; None for a variational method."""
-
-    __slots__ = ("diagnostics", "stderr")
 
     def __init__(
         self,
@@ -136,15 +157,6 @@ class Estimates(Posteriors):
     def __reduce__(self) -> tuple[Any, ...]:
         return Estimates, (self._layout, self.array, self.log_evidence, self.stderr, self.diagnostics)
 
-    def __str__(self) -> str:
-        return f"{super().__str__()}\n{caption(self)}"
-
-    def __repr__(self) -> str:
-        return f"{super().__repr__()}\n{caption(self)}"
-
-    def _repr_html_(self) -> str:
-        return f"{super()._repr_html_()}<p>{caption(self)}</p>"
-
     def _table(self) -> tuple[list[str], Iterator[list[str]]]:
         rows = (
             ["" if position else name, *cells]
@@ -162,24 +174,6 @@ def with_error(value: float, stderr: float) -> tuple[str, str]:
         return f"{value:.0f}", "± an unknown error"
     places = min(max(1 - math.floor(math.log10(stderr)), 0), 12)
     return f"{value:.{places}f}", f"± {stderr:.{places}f}"
-
-
-def caption(result: Estimate | Estimates) -> str:
-    """One line on how the estimate was made, and on what it is worth."""
-    facts = result.diagnostics
-    if "sweeps" in facts:
-        ending = "converged" if facts["converged"] else "DID NOT CONVERGE"
-        relation = "≥" if "lower_bound" in facts else "≈"
-        return (
-            f"{facts['method']}: an approximation without a guarantee; {ending} in {facts['sweeps']:,} sweeps; "
-            f"log evidence {relation} {number(result.log_evidence)}"
-        )
-    chains = f" in {facts['chains']} chains, R-hat {facts['r_hat']:.3f}" if "chains" in facts else ""
-    log_evidence = " ".join(with_error(result.log_evidence, facts["log_evidence_stderr"])).strip()
-    return (
-        f"{facts['method']}: {facts['samples']:,} draws{chains}, worth {facts['effective_samples']:,.0f} "
-        f"independent ones; log evidence {log_evidence}"
-    )
 
 
 def _headings(stderr: Array | None) -> list[str]:
