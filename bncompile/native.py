@@ -30,6 +30,11 @@ def helper(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
 
 
+def inlined(function: F) -> F:
+    """A helper whose body takes the place of each call, where passing arrays costs more than the arithmetic."""
+    return kernel(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
 class _FirstUseNotice(event.Listener):
     said = False
 

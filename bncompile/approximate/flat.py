@@ -26,47 +26,6 @@ class Tables(NamedTuple):
     """Beside `scopes`: how far apart the entries for that variable's states lie."""
 
 
-class Flat(NamedTuple):
-    """The product of all the tables is a world's probability, jointly with the evidence."""
-
-    sizes: Array
-    tables: Tables
-    mention_starts: Array
-    mentions: Array
-    """For each variable, the tables that have it."""
-    mention_strides: Array
-    """Beside `mentions`: the variable's stride in that table."""
-    order: Array
-    """The variables that have several states, parents first."""
-    own: Array
-    """For each variable in `order`, by its number, its conditional table; for the others, -1.
-
-    There it has stride 1. A row sums to less than 1 where the evidence ruled states out, and may sum to 0.
-    A table that is no variable's own is the likelihood of a finding.
-    """
-
-
-def flatten(problem: Problem) -> Flat:
-    """The view of a problem that has no inputs and no free parameters. Table i is `factors(problem)[i]`."""
-    leaves = factors(problem)
-    tables = pack([leaf.scope for leaf in leaves], [leaf.entries for leaf in leaves])
-    holders = np.repeat(np.arange(len(leaves)), np.diff(tables.scope_starts))
-    by_variable = np.argsort(tables.scopes, kind="stable")
-    own = np.full(len(problem.sizes), -1)
-    for table, leaf in enumerate(leaves):
-        if leaf.child in leaf.scope:
-            own[leaf.child] = table
-    return Flat(
-        np.array(problem.sizes, np.int64),
-        tables,
-        starts_of(np.bincount(tables.scopes, minlength=len(problem.sizes))),
-        holders[by_variable],
-        tables.strides[by_variable],
-        np.array(topological_order(problem), np.int64),
-        own,
-    )
-
-
 def factors(problem: Problem) -> list[Leaf]:
     """The problem's leaves, without its probes."""
     return [leaf for leaf in problem.leaves if leaf.kind is not Kind.PROBE]

@@ -12,10 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bncompile.approximate.flat import Tables, pack, starts_of
-from bncompile.approximate.inlining import inlined
 from bncompile.approximate.minibuckets import Part
 from bncompile.model.rules import Array
-from bncompile.native import lean_kernel
+from bncompile.native import inlined, lean_kernel
 from bncompile.planning.problem import Scope
 
 

@@ -34,10 +34,3 @@ def normalize_row(row: Sequence[Expr]) -> Sequence[Expr]:
     if total == ONE or (isinstance(total, float) and abs(total - 1) <= ROUNDING):
         return row
     return [entry and apply("/", entry, total) for entry in row]
-
-
-def normalize_rows(entries: Array) -> Array:
-    """Rows of floats, divided by their sums. Mere rounding is left alone, so equal entries stay equal."""
-    totals = entries @ np.ones(entries.shape[1])
-    off = abs(totals - 1) > 2 * ROUNDING
-    return entries / np.where(off, totals, 1)[:, None] if off.any() else entries

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bncompile.model.expressions import Expr
+from bncompile.model.expressions import ROUNDING, Expr
 
 Array: TypeAlias = NDArray[Any]
 Row: TypeAlias = tuple[Expr, ...]
@@ -36,7 +37,7 @@ ALWAYS = Gate("and", ())
 NEVER = Gate("or", ())
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Table:
     """A row for every combination of the parents' states, last parent fastest.
 
@@ -48,6 +49,15 @@ class Table:
 
     def __post_init__(self) -> None:
         self.entries.flags.writeable = False
+
+    @cached_property
+    def normalized(self) -> Array:
+        """Rows of floats, divided by their sums. Mere rounding is left alone, so equal entries stay equal."""
+        totals = self.entries @ np.ones(self.entries.shape[1])
+        off = abs(totals - 1) > 2 * ROUNDING
+        rows = self.entries / np.where(off, totals, 1)[:, None] if off.any() else self.entries
+        rows.flags.writeable = False
+        return rows
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Table) and np.array_equal(self.entries, other.entries)

@@ -13,7 +13,7 @@ from bncompile.errors import QueryError, listing
 from bncompile.model.expressions import ONE, Expr, Op, Ref, decimal, evaluate, names_in, rest
 from bncompile.model.network import Network, Node, Parameter, find_name
 from bncompile.model.precision import stabilize, stabilize_lets
-from bncompile.model.rows import normalize_row, normalize_rows, row_fault
+from bncompile.model.rows import normalize_row, row_fault
 from bncompile.model.rules import Array, Logic, Row, Table
 
 Params = Mapping[str, float | Fraction]
@@ -62,7 +62,7 @@ class Valuation:
     def rows(self, node: Node) -> Array:
         """The node's rows, normalised: floats, unless they are exact or open."""
         if isinstance(node.rule, Table) and node.rule.entries.dtype != object and not self._fractions:
-            return normalize_rows(node.rule.entries)
+            return node.rule.normalized
         written = _written_rows(node, floats=True)
         rows = [self._normalized(node, row) for row in written]
         if self.exact and any(_is_irrational(entry) for row in rows for entry in row):

@@ -50,7 +50,8 @@ class _Lowering:
         self.grain = grain
         self.numbers = {node.name: number for number, node in enumerate(nodes)}
         self.sizes = [len(node.states) for node in nodes]
-        self.variables = [Variable(node.name, np.ones(len(node.states), bool)) for node in nodes]
+        every = {size: np.ones(size, bool) for size in set(self.sizes)}
+        self.variables = [Variable(node.name, every[size]) for node, size in zip(nodes, self.sizes)]
         self.tables: list[Leaf] = []
         self.owner = ""
         self.nothing = self.add_hidden(1)
@@ -62,7 +63,9 @@ class _Lowering:
             self.add_logic(rule.condition, child)
             return
         rows = self.valuation.rows(node)
-        if isinstance(rule, Table) or (isinstance(rule, Cases) and self.is_small(rule.conditions)):
+        if isinstance(rule, Table):
+            self.add_table([*map(self.numbers.__getitem__, node.parents), child], rows)
+        elif isinstance(rule, Cases) and self.is_small(rule.conditions):
             self.add_expanded(node, rows, child)
         elif isinstance(rule, NoisyMax):
             self.add_chain(rule.conditions, [earliest_wins(row) for row in rows], child)

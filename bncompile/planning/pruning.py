@@ -59,7 +59,8 @@ def pose(question: Question, grain: int = GRAIN) -> Problem:
     leaves = [_restricted(table, kept, sizes) for table in tables]
     leaves = [leaf for leaf in leaves if leaf.scope or leaf.varies or leaf.entries != 1]
     leaves += [probe(tuple(variable for variable in target if sizes[variable] > 1)) for target in targets]
-    return Problem([v._replace(kept=mask) for v, mask in zip(variables, kept)], sizes, leaves, targets)
+    variables = [v if mask is v.kept else v._replace(kept=mask) for v, mask in zip(variables, kept)]
+    return Problem(variables, sizes, leaves, targets)
 
 
 def without_barren(question: Question, tables: Iterable[Leaf]) -> list[Leaf]:

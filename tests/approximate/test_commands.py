@@ -2,32 +2,17 @@
 
 import io
 import json
-import sys
 
 import pandas as pd
 import pytest
 
 import bncompile as bn
-from bncompile import cli
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path, examples):
-    def run(command, *arguments, net=examples / "plant.bn", status=0):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", ["bncompile", command, str(net), *arguments])
-        with pytest.raises(SystemExit, match=f"^{status}$"):
-            cli.main()
-        out, err = capsys.readouterr()
-        return err if status else out
-
-    return run
 
 
 @pytest.mark.parametrize("name, read", [("rows.csv", pd.read_csv), ("rows.parquet", pd.read_parquet)])
-def test_a_streamed_file_holds_the_rows_that_python_gives(run, plant, monkeypatch, name, read):
+def test_a_streamed_file_holds_the_rows_that_python_gives(ask, plant, monkeypatch, name, read):
     monkeypatch.setattr("bncompile.cli.sample.CHUNK_CELLS", 1000)
-    run(
+    ask(
         "sample",
         "P(Temp, Season | Alarm, do(Grid))",
         "-n",
@@ -43,18 +28,18 @@ def test_a_streamed_file_holds_the_rows_that_python_gives(run, plant, monkeypatc
     assert read(name).to_dict("list") == bn.sample(plant, 70_000, {"Alarm": True}, **keywords).to_dict("list")
 
 
-def test_no_rows_leave_a_header(run, plant):
-    assert run("sample", "-n", "0") == ",".join(plant.variables) + "\n"
+def test_no_rows_leave_a_header(ask, plant):
+    assert ask("sample", "-n", "0") == ",".join(plant.variables) + "\n"
 
 
-def test_a_proposition_in_the_evidence_holds_and_gets_no_column(run, plant):
-    table = pd.read_csv(io.StringIO(run("sample", "P(* | Valve or Grid)", "-n", "200")))
+def test_a_proposition_in_the_evidence_holds_and_gets_no_column(ask, plant):
+    table = pd.read_csv(io.StringIO(ask("sample", "P(* | Valve or Grid)", "-n", "200")))
     assert tuple(table) == tuple(plant.variables) and (table.Valve | table.Grid).all()
 
 
-def test_names_stay_text_in_a_spreadsheet(run, tmp_path):
+def test_names_stay_text_in_a_spreadsheet(ask, tmp_path):
     (tmp_path / "odd.bn").write_text('"=A1" ~ {"=1+1": 1}\n"a, b" ~ {"None": 1}')
-    assert run("sample", "-n", "1", net="odd.bn") == "'=A1,\"a, b\"\n'=1+1,None\n"
+    assert ask("sample", "-n", "1", net="odd.bn") == "'=A1,\"a, b\"\n'=1+1,None\n"
 
 
 @pytest.mark.parametrize(
@@ -71,22 +56,22 @@ def test_names_stay_text_in_a_spreadsheet(run, tmp_path):
         ),
     ],
 )
-def test_mistakes_leave_no_file(run, tmp_path, arguments, message):
-    assert message in run(*arguments, status=2)
+def test_mistakes_leave_no_file(ask, tmp_path, arguments, message):
+    assert message in ask(*arguments, status=2)
     assert not list(tmp_path.iterdir())
 
 
-def test_json_holds_what_python_gives(run, plant):
+def test_json_holds_what_python_gives(ask, plant):
     answer = json.loads(
-        run("estimate", "P(* | Alarm)", "--json", "--seed", "1", "-n", "5000", "--table-entries", "4")
+        ask("estimate", "P(* | Alarm)", "--json", "--seed", "1", "-n", "5000", "--table-entries", "4")
     )
     expected = bn.estimate(plant, None, {"Alarm": True}, seed=1, samples=5000, table_entries=4)
     assert answer["posteriors"] == expected.to_dict() and answer["log_evidence"] == expected.log_evidence
     assert list(answer["stderr"]["Season"].values()) == expected["Season"].stderr.tolist()
     assert answer["diagnostics"]["effective_samples"] == expected.diagnostics["effective_samples"]
-    assert json.loads(run("estimate", "--json", "--method", "loopy", "--damping", "0.5"))["stderr"] is None
+    assert json.loads(ask("estimate", "--json", "--method", "loopy", "--damping", "0.5"))["stderr"] is None
 
 
-def test_one_state_is_one_line(run):
-    assert run("estimate", "P(Season=mild)", "-n", "1e4", "--seed", "0").split("\n")[0].endswith("± 0.0050")
-    assert run("estimate", "P(Season=mild)", "--method", "mean-field").startswith("P(Season=mild) ≈ 0.5\n")
+def test_one_state_is_one_line(ask):
+    assert ask("estimate", "P(Season=mild)", "-n", "1e4", "--seed", "0").split("\n")[0].endswith("± 0.0050")
+    assert ask("estimate", "P(Season=mild)", "--method", "mean-field").startswith("P(Season=mild) ≈ 0.5\n")

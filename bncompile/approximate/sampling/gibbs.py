@@ -10,7 +10,6 @@ from bncompile.approximate.budget import Budget
 from bncompile.approximate.estimates import Diagnostics, Summary, Task
 from bncompile.approximate.flat import locate
 from bncompile.approximate.forests import Flow, collect, new_flow, quick_exp
-from bncompile.approximate.inlining import inlined
 from bncompile.approximate.sampling.batches import in_threads
 from bncompile.approximate.sampling.choosing import choose_proposal
 from bncompile.approximate.sampling.drawing import blank_worlds, complete, draw
@@ -21,7 +20,7 @@ from bncompile.approximate.sampling.weighting import LEAST_EFFECTIVE, weigh
 from bncompile.display.progress import progress
 from bncompile.errors import Unreliable
 from bncompile.model.rules import Array
-from bncompile.native import lean_kernel
+from bncompile.native import inlined, lean_kernel
 
 CHAINS = 40
 LEAST_SWEEPS = 10

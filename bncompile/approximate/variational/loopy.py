@@ -11,9 +11,8 @@ import numpy as np
 from bncompile.approximate.barren import push_forward
 from bncompile.approximate.estimates import Diagnostics, Summary, Task
 from bncompile.approximate.flat import Tables, pack
-from bncompile.approximate.inlining import inlined
 from bncompile.model.rules import Array
-from bncompile.native import kernel, lean_kernel
+from bncompile.native import inlined, kernel, lean_kernel
 from bncompile.planning.problem import Leaf, Problem
 from bncompile.planning.pruning import Contradiction
 

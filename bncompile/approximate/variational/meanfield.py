@@ -12,10 +12,9 @@ from bncompile.approximate.blocks import (
 )
 from bncompile.approximate.estimates import Diagnostics, Summary, Task
 from bncompile.approximate.forests import Flow, calibrate, new_flow
-from bncompile.approximate.inlining import inlined
 from bncompile.approximate.minibuckets import EPSILON
 from bncompile.model.rules import Array
-from bncompile.native import lean_kernel
+from bncompile.native import inlined, lean_kernel
 
 LEAST_GAIN = 1e-13
 """As a share of the bound. A sweep that gains less is the last."""
