@@ -13,7 +13,7 @@ from benchmarks import corpus
 from benchmarks.corpus import Model
 
 type Evidence = dict[str, str]
-type Scope = Literal["one", "all"]
+type Scope = Literal["one", "all", "inner", "every"]
 
 MOST_CALLS = 1000
 EMPTY_SHARE = 0.2
@@ -32,7 +32,10 @@ class Question:
 
 @cache
 def ask(network: str, scope: Scope, seed: int) -> Question:
-    """Half the leaves are inputs. The targets are one root above them, or all the other variables."""
+    """Half the leaves are inputs. The targets are one root above them, or all the other variables.
+
+    "inner" and "every" have that root as their target, and other inputs.
+    """
     if scope == "all":
         question = ask(network, "one", seed)
         others = tuple(variable for variable in question.model.states if variable not in question.inputs)
@@ -41,6 +44,14 @@ def ask(network: str, scope: Scope, seed: int) -> Question:
     model = corpus.read(network)
     graph = model.graph()
     rng = np.random.default_rng(seed)
+    if scope != "one":
+        targets = ask(network, "one", seed).targets
+        inputs = tuple(variable for variable in model.states if variable not in targets)
+        if scope == "inner":
+            inner = [v for v in inputs if graph.in_degree(v) and graph.out_degree(v)]
+            inputs = tuple(rng.permutation(inner)[: max(2, len(inner) // 5)].tolist())
+        return Question(model, inputs, targets, sample_rows(model, inputs, MOST_CALLS, rng))
+
     leaves = [variable for variable in model.states if not graph.out_degree(variable)]
     inputs = tuple(rng.permutation(leaves)[: max(2, len(leaves) // 2)].tolist())
     roots = [v for v in model.ancestry(inputs) if not model.parents[v] and v not in inputs]

@@ -25,15 +25,17 @@ def measure(
 
 @cache
 def prepared_calls(settings: Settings, network: str, scope: Scope, engine: Engine) -> Timing | Failure:
-    # A peer that could not finish for one target will not for all of them.
-    if scope == "all" and engine != OURS and prepared_calls(settings, network, "one", engine) == TIMED_OUT:
+    # A peer that could not finish the easiest question will not finish another.
+    if scope != "one" and engine != OURS and prepared_calls(settings, network, "one", engine) == TIMED_OUT:
         return Failure("skipped")
     question, expected = reference.solved(settings, network, scope)
     timing = measure(settings, f"{scope}-{network}", engine, _prepare_and_call, question)
     return checked_by_row(timing, expected, engine.tolerance)
 
 
-def call_table(settings: Settings, scope: Scope, title: str, mean: Target, each: Target) -> Table:
+def call_table(
+    settings: Settings, scope: Scope, title: str, mean: Target | None = None, each: Target | None = None
+) -> Table:
     rows = []
     for network in settings.chosen(corpus.NETWORKS):
         timings = [prepared_calls(settings, network, scope, engine) for engine in (OURS, *PEERS)]

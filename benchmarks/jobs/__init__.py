@@ -6,6 +6,7 @@ Only functions that run in isolation import bncompile or a peer, so a broken one
 JOBS = (
     "one",
     "all",
+    "variety",
     "batch",
     "tables",
     "compile",
