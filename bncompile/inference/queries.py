@@ -15,14 +15,17 @@ from bncompile.model.network import Network
 from bncompile.model.results import Axis, Distribution, LogEvidence, Posteriors, lay_out
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Params, Valuation
-from bncompile.planning.portfolio import Order, plan_once, read_order
+from bncompile.planning.plan import Plan
+from bncompile.planning.portfolio import Order, plan_if_cheap, plan_once, read_order
 from bncompile.planning.problem import Kind, Leaf, Problem
-from bncompile.planning.pruning import Contradiction, Question, pose, set_aside
+from bncompile.planning.pruning import Contradiction, Question, merge_alike, pose, set_aside
 from bncompile.planning.slicing import Memory, fit
 from bncompile.program import dense
 from bncompile.program.building import build_program
 
 MOST_AXES = 64
+FEW_VARIABLES = 150
+"""In a network no larger, little is lost by first trying without ruling out states."""
 CONFLICT_EFFORT = 30_000
 """Variables times trials, in looking for the findings that conflict."""
 CONFLICT_SLOWNESS = 3000
@@ -119,10 +122,12 @@ def weigh(
     problem: Problem, order: Order, memory: Memory, arithmetic: dense.Arithmetic
 ) -> list[dense.Weights]:
     """The weights of each probe's states. Raises `Contradiction` if there is no weight at all."""
-    plan = plan_once(problem, order, arithmetic.slowness)
-    weights = dense.run(
-        build_program(*fit(plan, memory, arithmetic.slowness, arithmetic.entry_bytes)), arithmetic
-    )
+    return _run(plan_once(problem, order, arithmetic.slowness), memory, arithmetic)
+
+
+def _run(plan: Plan, memory: Memory, arithmetic: dense.Arithmetic) -> list[dense.Weights]:
+    program = build_program(*fit(plan, memory, arithmetic.slowness, arithmetic.entry_bytes))
+    weights = dense.run_hopefully(program) if arithmetic is dense.FLOATS else dense.run(program, arithmetic)
     if not weights[0].values.any():
         raise Contradiction
     return weights
@@ -131,8 +136,8 @@ def weigh(
 def _answer(question: Question, order: Order, memory: Memory) -> tuple[list[Array], LogEvidence]:
     arithmetic = dense.FRACTIONS if question.valuation.exact else dense.FLOATS
     with naming_conflicts(question):
-        problem, aside = set_aside(pose(question), can_wait=True)
-        weights = weigh(problem, order, memory, arithmetic)
+        plan, aside = _plan(question, order, arithmetic)
+        problem, weights = plan.problem, _run(plan, memory, arithmetic)
     posteriors = dense.posteriors(problem, weights)
     if not question.findings:
         return posteriors, 0.0
@@ -140,6 +145,20 @@ def _answer(question: Question, order: Order, memory: Memory) -> tuple[list[Arra
     if len(aside.leaves) == 1:
         return posteriors, share
     return posteriors, cache(lambda: share + weigh(aside, order, memory, arithmetic)[0].log_total)
+
+
+def _plan(question: Question, order: Order, arithmetic: dense.Arithmetic) -> tuple[Plan, Problem]:
+    """The plan for what the answer needs, and the part that only the log-evidence needs."""
+
+    def parts(rule_out: bool) -> tuple[Problem, Problem]:
+        return set_aside(merge_alike(pose(question, rule_out=rule_out)), can_wait=True)
+
+    if order == "auto" and arithmetic is dense.FLOATS and len(question.valuation.net.nodes) <= FEW_VARIABLES:
+        problem, aside = parts(rule_out=False)
+        if plan := plan_if_cheap(problem):
+            return plan, aside
+    problem, aside = parts(rule_out=True)
+    return plan_once(problem, order, arithmetic.slowness), aside
 
 
 def require_possible(problem: Problem, slowness: float = 1) -> None:

@@ -1,8 +1,7 @@
 """How a variable depends on its parents, kept as it was written. Gates stay gates until planning."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -37,7 +36,7 @@ ALWAYS = Gate("and", ())
 NEVER = Gate("or", ())
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Table:
     """A row for every combination of the parents' states, last parent fastest.
 
@@ -46,18 +45,17 @@ class Table:
     """
 
     entries: Array
+    normalized: Array = field(init=False, repr=False)
+    """Rows of floats, divided by their sums. Mere rounding is left alone, so equal entries stay equal."""
 
     def __post_init__(self) -> None:
-        self.entries.flags.writeable = False
-
-    @cached_property
-    def normalized(self) -> Array:
-        """Rows of floats, divided by their sums. Mere rounding is left alone, so equal entries stay equal."""
-        totals = self.entries @ np.ones(self.entries.shape[1])
-        off = abs(totals - 1) > 2 * ROUNDING
-        rows = self.entries / np.where(off, totals, 1)[:, None] if off.any() else self.entries
-        rows.flags.writeable = False
-        return rows
+        rows = self.entries
+        if rows.dtype != object:
+            totals = np.dot(rows, np.ones(rows.shape[1]))
+            if np.count_nonzero(off := abs(totals - 1) > 2 * ROUNDING):
+                rows = rows / np.where(off & (totals > 0), totals, 1)[:, None]
+        self.entries.flags.writeable = rows.flags.writeable = False
+        object.__setattr__(self, "normalized", rows)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Table) and np.array_equal(self.entries, other.entries)

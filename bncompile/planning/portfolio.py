@@ -19,6 +19,10 @@ HEURISTICS = ("auto", "min-fill", "min-degree")
 # Work is counted in dense multiply-adds, of about a tenth of a nanosecond each.
 GREEDY_WORK = 300_000
 """What a greedy order costs for each factor."""
+ENTRY_WORK = 50
+"""What looking for zeros costs for each entry."""
+ANY_ORDER = 2**10
+"""With at most this many worlds, the order makes no difference."""
 NATIVE_WORK = 4e9
 """What loading the native annealer costs."""
 MOVE_WORK = 700
@@ -60,6 +64,15 @@ def plan_once(problem: Problem, order: Order = "auto", slowness: float = 1) -> P
 
     best, least = _best_greedy(problem, work)
     return _annealed([best], work) if least > NATIVE_WORK else best
+
+
+def plan_if_cheap(problem: Problem) -> Plan | None:
+    """The first plan that comes to hand, if running it in floats costs less than looking for savings would."""
+    if math.prod(problem.sizes) <= ANY_ORDER:
+        return plan_from_order(problem, range(len(problem.sizes)))
+    plan = next(_greedy_plans(problem), None)
+    looking = sum([6 * GREEDY_WORK + ENTRY_WORK * leaf.entries.size for leaf in problem.leaves])
+    return plan if plan and plan.cost() / FOLDED_SHARE < looking else None
 
 
 def plan_calls(problem: Problem, order: Order = "auto", dense: bool = False) -> Plan:

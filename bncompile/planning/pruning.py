@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +12,9 @@ from bncompile.model.evidence import Finding
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Valuation
 from bncompile.planning.lowering import GRAIN, lower
-from bncompile.planning.problem import Kind, Leaf, Problem, probe, slice_index
+from bncompile.planning.problem import Kind, Leaf, Problem, Scope, probe, slice_index
+
+_any = np.logical_or.reduce
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +36,11 @@ class Contradiction(Exception):
     """The findings have probability zero. Public calls turn this into `ImpossibleEvidence`."""
 
 
-def pose(question: Question, grain: int = GRAIN) -> Problem:
-    """The sum of products that answers a question. With no targets, its one probe has no variables."""
+def pose(question: Question, grain: int = GRAIN, *, rule_out: bool = True) -> Problem:
+    """The sum of products that answers a question. With no targets, its one probe has no variables.
+
+    With `rule_out`, it also drops the states that the zeros in the tables show to be impossible.
+    """
     nodes = question.valuation.net.ancestry(question.variables)
     variables, tables = lower(nodes, question.valuation, grain)
     numbers = {node.name: number for number, node in enumerate(nodes)}
@@ -50,7 +56,8 @@ def pose(question: Question, grain: int = GRAIN) -> Problem:
         elif finding.weights.dtype != bool:
             tables.append(Leaf(Kind.FIXED, (numbers[name],), finding.weights, name))
     tables = [_at_states(table, observed) for table in tables]
-    _rule_out_states(tables, kept)
+    if rule_out:
+        _rule_out_states(tables, kept)
     for name in question.inputs:
         tables.append(Leaf(Kind.INPUT, (numbers[name],), np.arange(len(kept[numbers[name]])), name))
 
@@ -78,11 +85,34 @@ def set_aside(problem: Problem, can_wait: bool = False) -> tuple[Problem, Proble
     aside: list[Leaf] = []
     probes = [leaf for leaf in problem.leaves if leaf.kind is Kind.PROBE]
     for part in connected_parts(problem.leaves):
-        is_needed = any(leaf.kind is Kind.PROBE or (can_wait and not leaf.entries.all()) for leaf in part)
+        is_needed = any(
+            leaf.kind is Kind.PROBE or (can_wait and np.count_nonzero(leaf.entries) < leaf.entries.size)
+            for leaf in part
+        )
         (needed if is_needed else aside).extend(leaf for leaf in part if leaf.kind is not Kind.PROBE)
     return replace(problem, leaves=needed + probes), replace(
         problem, leaves=[*aside, probe(())], targets=[()]
     )
+
+
+def merge_alike(problem: Problem) -> Problem:
+    """Multiply at once the tables of floats that have one scope, as findings under a common cause do.
+
+    That costs far less than planning a step for each. Where a product would underflow, they stay apart.
+    """
+    leaves: list[Leaf] = []
+    places: dict[Scope, int] = {}
+    with np.errstate(under="raise"):
+        for leaf in problem.leaves:
+            if leaf.kind is Kind.FIXED and leaf.entries.dtype == float:
+                if (place := places.get(leaf.scope)) is not None:
+                    with suppress(FloatingPointError):
+                        product = np.asarray(leaves[place].entries * leaf.entries)
+                        leaves[place] = Leaf(Kind.FIXED, leaf.scope, product)
+                        continue
+                places[leaf.scope] = len(leaves)
+            leaves.append(leaf)
+    return replace(problem, leaves=leaves)
 
 
 def connected_parts(leaves: Sequence[Leaf], through: Collection[int] | None = None) -> Iterable[list[Leaf]]:
@@ -112,7 +142,7 @@ def _mentions(leaves: Sequence[Leaf]) -> dict[int, list[int]]:
 
 
 def _rule_out_states(tables: Sequence[Leaf], kept: list[Array]) -> None:
-    """Strike from `kept` each state for which some table has only zeros, until none is left to strike."""
+    """Strike from `kept` the states for which some table has only zeros, and what follows from that."""
     sparse = []
     for table in tables:
         if (count := np.count_nonzero(table.entries)) == table.entries.size:
@@ -125,6 +155,7 @@ def _rule_out_states(tables: Sequence[Leaf], kept: list[Array]) -> None:
             count = np.count_nonzero(kept[variable])
         if not count:
             raise Contradiction
+    sparse.sort(key=lambda table: table.entries.size)
     mentions = _mentions(sparse)
     sizes = {variable: np.count_nonzero(kept[variable]) for variable in mentions}
     waiting, is_waiting = deque(range(len(sparse))), [True] * len(sparse)
@@ -137,7 +168,7 @@ def _rule_out_states(tables: Sequence[Leaf], kept: list[Array]) -> None:
                 support = support & kept[variable].reshape(-1, *[1] * (len(scope) - axis - 1))
         for variable in scope:
             support = support.reshape(len(kept[variable]), -1)
-            possible = support.any(axis=1)
+            possible = _any(support, 1)
             if (size := np.count_nonzero(possible)) < sizes[variable]:
                 if not size:
                     raise Contradiction
@@ -146,7 +177,8 @@ def _rule_out_states(tables: Sequence[Leaf], kept: list[Array]) -> None:
                     if not is_waiting[neighbour]:
                         is_waiting[neighbour] = True
                         waiting.append(neighbour)
-            support = support.any(axis=0)
+            if variable != scope[-1]:
+                support = _any(support, 0)
         is_waiting[position] = False
 
 

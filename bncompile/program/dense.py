@@ -17,6 +17,8 @@ from bncompile.program.executor import execute
 from bncompile.program.steps import Program
 
 WORTH_PROGRESS = 10**5
+SHORT = 10**8
+FAR_FROM_UNDERFLOW = 1e-100
 
 
 class Weights(NamedTuple):
@@ -53,6 +55,19 @@ def fractions(entries: Array) -> Array:
 
 FLOATS = Arithmetic(scaled.scaled, scaled.multiply, scaled.with_one_exponent)
 FRACTIONS = Arithmetic(fractions, scaled.matmul, lambda table: (table, 0), slowness=3000, entry_bytes=400)
+_PLAIN_FLOATS = Arithmetic(
+    lambda entries: np.asarray(entries, float), scaled.matmul, lambda table: (table, 0)
+)
+
+
+def run_hopefully(program: Program) -> list[Weights]:
+    """`run` in floats. A short program is first tried without the guard against underflow, which is slower."""
+    if program.products < SHORT and not program.sliced:
+        with np.errstate(under="ignore"):
+            weights = _run_slice(program, _PLAIN_FLOATS, None, {})
+        if weights[0].values.sum() > FAR_FROM_UNDERFLOW:
+            return weights
+    return run(program, FLOATS)
 
 
 def run(program: Program, arithmetic: Arithmetic, folded: Mapping[int, Any] | None = None) -> list[Weights]:
