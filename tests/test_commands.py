@@ -123,3 +123,12 @@ def test_a_query_loads_nothing_heavy(plant):
 def test_every_public_name_has_a_docstring():
     assert len(bn.__all__) > 40
     assert [name for name in bn.__all__ if not getattr(bn, name).__doc__] == []
+
+
+def test_a_proposition_heads_its_formula_as_it_was_asked(ask, examples):
+    printed = ask("symbolic", "P(A and B | Valve or Grid)", net=examples / "pump.bn")
+    assert printed == "P(A and B | Valve or Grid) = q**2\n"
+
+
+def test_version(command):
+    assert command("--version").out.startswith("bncompile, version 0.")

@@ -51,7 +51,7 @@ def cards_of(
     try:
         beliefs = marginals(net, evidence, targets=names, do=do, params=params).to_dict() if names else {}
     except TooComplex as error:
-        raise TooComplex(f"{error}. To draw the graph without bars, pass targets=[] or --no-bars") from None
+        raise TooComplex(f"{error} To draw the graph without bars, pass targets=[] or --no-bars") from None
     cards = []
     for name, node in question.valuation.net.nodes.items():
         finding = forced.get(name) or question.findings.get(name)

@@ -48,7 +48,7 @@ def read_varied(net: Network, names: Sequence[str], params: Params | None) -> Va
     if any(name not in net.parameters and name not in net.nodes for name in names):
         nodes = filter(has_entries, net.nodes.values())
         owners = {name: (n.name, at) for n in nodes for at, name in enumerate(entry_names(net, n))}
-    known = {**owners, **net.nodes, **net.parameters}
+    known = {**net.parameters, **net.nodes, **owners}
     names = [find_name(name, known, "parameter") for name in names]
     entries = [name for name in names if name not in net.parameters and name not in net.nodes]
     named, tables = read_free(net, [name for name in names if name in net.parameters or name in net.nodes])

@@ -12,7 +12,7 @@ from bncompile.analysis.posterior import Event, Posterior, ask_about, describe, 
 from bncompile.errors import QueryError
 from bncompile.inference.queries import naming_conflicts
 from bncompile.model.evidence import Evidence
-from bncompile.model.network import Network
+from bncompile.model.network import Network, one_or_many
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Params, as_fraction
 from bncompile.planning.slicing import Memory
@@ -84,7 +84,7 @@ def sweep(
         posterior = Posterior(opened, memory)
         present = (float(start[0]), possible(posterior.chances_at(start)).hit)
     chances = {}
-    for value in _span(varied.net, name, start) if values is None else values:
+    for value in _span(varied.net, name, start) if values is None else one_or_many(values):
         number = float(as_fraction(value, f"a value of {name}"))
         if found := posterior.chances_at(np.array([number])):
             chances[number] = found.hit

@@ -16,7 +16,7 @@ from bncompile.display.progress import progress
 from bncompile.errors import QueryError, Unreachable
 from bncompile.model.evidence import Evidence
 from bncompile.model.expressions import ROUNDING, Op, Ref, decimal, evaluate
-from bncompile.model.network import Network, find_name
+from bncompile.model.network import Network
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Params, as_fraction
 from bncompile.planning.slicing import Memory
@@ -95,7 +95,7 @@ def seek(
     with progress("Solving", None) as advance:
         values = search.run(varied.net, varied.names, advance)
 
-    given = {find_name(name, net.parameters, "parameter") for name in params or ()}
+    given = {net.parameter(name).name for name in params or ()}
 
     def reported(values: Array) -> dict[str, float]:
         known = dict(zip(varied.names, map(decimal, values.tolist())))

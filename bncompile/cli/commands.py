@@ -46,3 +46,4 @@ commands = _Commands(
     help="Compile discrete Bayesian networks into posteriors, formulas and source code.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110, "show_default": True},
 )
+click.version_option(package_name="bncompile")(commands)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -64,8 +65,10 @@ def estimate(
     network = options.read_network(net, const)
     asked = options.read_question(network, question, evidence, param)
     targets = network.variables if asked.targets is None else asked.targets
-    if asked.states and len(targets) > 1:
-        raise QueryError("estimate gives no joint table; ask for one proposition, as in P(A=a and B=b)")
+    if asked.targets and len(targets) > 1:
+        if asked.states:
+            raise QueryError("estimate gives no joint table; ask for one proposition, as in P(A=a and B=b)")
+        print("note: these are each variable's own posteriors, and not their joint", file=sys.stderr)
     estimates = bn.estimate(
         asked.net,
         targets,

@@ -12,7 +12,7 @@ from bncompile.formats.output import atomic_output
 from bncompile.formats.scanner import C_COMMENT
 from bncompile.formats.source import Source
 from bncompile.formats.text import decode, read_bytes
-from bncompile.model.network import Network
+from bncompile.model.network import Network, pairs, require_network
 
 FORMAT_OF_SUFFIX = {
     ".bn": "language",
@@ -50,9 +50,9 @@ def load(path: str | os.PathLike[str], *, const: Mapping[str, int] | None = None
 
     `const` overrides the constants of a `.bn` file.
     """
-    name = os.fspath(path)
+    name = _name(path)
     with suppress(MemoryError):
-        return _load(name, const)
+        return _load(name, dict(pairs(const, "const")))
     raise ModelError(f"{name}: there is not enough memory to read the file")
 
 
@@ -79,7 +79,8 @@ def save(net: Network, path: str | os.PathLike[str]) -> None:
 
     The file appears whole or not at all. What the format cannot hold is named in a warning, or refused.
     """
-    name = os.fspath(path)
+    require_network(net)
+    name = _name(path)
     module = _format_of_suffix(name)
     if module not in WRITERS:
         raise Error(f"{name}: the suffix must be .bn, .bif, .xmlbif, .bifxml, .xml, .net, .xdsl or .uai")
@@ -90,6 +91,12 @@ def save(net: Network, path: str | os.PathLike[str]) -> None:
             file.write(gzip.compress(data, 6, mtime=0) if name.lower().endswith(".gz") else data)
     except OSError as error:
         raise Error(f"{name}: cannot write the file: {error.strerror}") from error
+
+
+def _name(path: object) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise QueryError(f"expected a file's path, not {type(path).__name__}; parse reads a text")
+    return os.fspath(path)
 
 
 def _format_of_suffix(name: str) -> str | None:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 
 from bncompile.circuit.prelude import Prelude
 from bncompile.errors import QueryError, listing
-from bncompile.model.evidence import Evidence, Finding, pairs, read_findings
-from bncompile.model.network import Network, find_name
+from bncompile.model.evidence import Evidence, Finding, read_findings
+from bncompile.model.network import Network, pairs
 from bncompile.model.valuation import Params, Valuation, as_fraction, missing_values
 
 
@@ -21,7 +21,7 @@ def read_inputs(net: Network, inputs: Collection[str], evidence: Evidence | None
 
 def free_name(valuation: Valuation, name: str) -> str:
     """A parameter's name, if it is free."""
-    name = find_name(name, valuation.net.parameters, "parameter")
+    name = valuation.net.parameter(name).name
     if name not in valuation.free:
         raise QueryError(f"parameter {name} was fixed when compiling; list it in free= to set it in a call")
     return name

@@ -40,5 +40,7 @@ def describe(name: str, given: object) -> str:
     """A finding as the user gave it."""
     if isinstance(given, Set):
         labels = sorted(map(str, given))
+        if not labels:
+            return f"{name} in none of its states"
         return f"{name}={labels[0]}" if len(labels) == 1 else f"{name} in {{{', '.join(labels)}}}"
     return f"{name}={given}"

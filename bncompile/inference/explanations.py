@@ -3,16 +3,18 @@
 import math
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
+from fractions import Fraction
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
 
 from bncompile.inference.queries import weigh
+from bncompile.model.evidence import read_findings
 from bncompile.model.rules import Array
 from bncompile.planning.portfolio import Order, plan_once, too_complex
 from bncompile.planning.problem import Kind, Leaf, Problem, probe
-from bncompile.planning.pruning import Contradiction, Question, connected_parts, without_barren
+from bncompile.planning.pruning import Contradiction, Question, connected_parts, pose, without_barren
 from bncompile.planning.slicing import Memory, fit
 from bncompile.program import dense, maximizing, scaled
 from bncompile.program.building import build_program
@@ -46,6 +48,18 @@ def likeliest(
     log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
     assignment = labelled(question, problem, names, states)
     return Explanation(assignment, min(greatest - log_evidence, 0.0), log_evidence + log_scale)
+
+
+def exact_probability(question: Question, assignment: Mapping[str, str], memory: Memory) -> Fraction:
+    """The probability of these states given the findings of an exact question that has no targets."""
+    findings = dict(question.findings)
+    for name, state in read_findings(question.valuation.net, assignment).items():
+        findings[name] = state._replace(weights=state.weights * findings.get(name, state).weights)
+    part, whole = (
+        weigh(pose(each), "auto", memory, dense.FRACTIONS)[0].values.sum()
+        for each in (replace(question, findings=findings), question)
+    )
+    return part / whole
 
 
 def labelled(

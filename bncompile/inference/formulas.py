@@ -11,7 +11,7 @@ import numpy as np
 from bncompile.backends.formula.deriving import derive, indicator_name
 from bncompile.backends.formula.parts import count_operations, name_parts
 from bncompile.backends.formula.printing import TEXT, Printer, Style, latex_among
-from bncompile.backends.formula.terms import Term
+from bncompile.backends.formula.terms import Term, bottom_up
 from bncompile.errors import QueryError, listing
 from bncompile.inference.headings import Event, given_events, heading
 from bncompile.inference.queries import ask, naming_conflicts, read_variables, require_possible
@@ -158,6 +158,10 @@ class Formula:
             lines.append(f"&\\text{{and {more:,} more lines, which .latex() gives}}")
         return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # With its parts listed before it, no term makes pickle recurse.
+        return _rebuilt, (list(bottom_up(self._posteriors)), self._question, self._posteriors, self._given)
+
     def __repr__(self) -> str:
         return self.text(whole=False)
 
@@ -186,3 +190,9 @@ class Formula:
     def _heading(self, position: int, style: Style) -> str:
         asked = [Event(axis.name, (label,)) for axis, label in zip(self._axes, self._labels[position])]
         return heading(asked, self._given, style is not TEXT)
+
+
+def _rebuilt(
+    _: Sequence[Term], question: Question, posteriors: Sequence[Term], given: Sequence[Event]
+) -> Formula:
+    return Formula(question, posteriors, given)

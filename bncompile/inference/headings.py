@@ -1,5 +1,6 @@
 """The left side of a formula: P(target | what is given)."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
 from typing import Literal, NamedTuple
@@ -10,6 +11,7 @@ from bncompile.model.evidence import Evidence, read_findings
 from bncompile.planning.pruning import Question
 
 MOST_SHOWN = 6
+_PROPOSITION = re.compile(r"=|(^|\s)(and|or|xor|not|in)\s")
 
 
 class Event(NamedTuple):
@@ -53,5 +55,7 @@ def _event(event: Event, name: str, in_latex: bool) -> str:
         return f"{word('soft')}({name})"
     if len(labels) > 1:
         return (r"{} \in \{{{}\}}" if in_latex else "{} in {{{}}}").format(name, ", ".join(labels))
+    if _PROPOSITION.search(event.name):
+        name, labels = (name, []) if event.labels == ("true",) else (f"({name})", labels)
     equation = ("{=}" if in_latex else "=").join([name, *labels])
     return f"{word('do')}({equation})" if event.kind == "done" else equation

@@ -11,7 +11,7 @@ import numpy as np
 from bncompile.errors import QueryError, TooComplex
 from bncompile.inference.conflicts import impossible
 from bncompile.model.evidence import Evidence, intervene, read_findings
-from bncompile.model.network import Network
+from bncompile.model.network import Network, one_or_many, require_network
 from bncompile.model.results import Axis, Distribution, LogEvidence, Posteriors, lay_out
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Params, Valuation
@@ -79,10 +79,9 @@ def marginals(
 
 def read_variables(net: Network, names: str | Iterable[str]) -> list[str]:
     """One name or several, as the network spells them."""
-    if not isinstance(net, Network):
-        raise QueryError(f"expected a Network, as load or parse give, not {net!r}")
+    require_network(net)
     found: dict[str, None] = {}
-    for name in names if isinstance(names, Iterable) and not isinstance(names, str) else [names]:
+    for name in one_or_many(names):
         if (name := net.node(name).name) in found:
             raise QueryError(f"{name} is listed twice")
         found[name] = None
@@ -101,7 +100,7 @@ def ask(
     inputs: Sequence[str] = (),
 ) -> Question:
     """A user's arguments, checked."""
-    valuation = Valuation(intervene(net, do), params, [free] if isinstance(free, str) else free, exact)
+    valuation = Valuation(intervene(net, do), params, free, exact)
     findings = read_findings(net, evidence, exact)
     if both := [name for name in inputs if name in findings]:
         raise QueryError(f"{both[0]} cannot be both an input and fixed by the evidence")

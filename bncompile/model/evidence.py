@@ -9,7 +9,7 @@ import numpy as np
 
 from bncompile.errors import QueryError
 from bncompile.model.labels import find_state, is_missing
-from bncompile.model.network import Network, Node
+from bncompile.model.network import Network, Node, pairs
 from bncompile.model.rules import Array, Table
 from bncompile.model.valuation import as_fraction
 
@@ -64,15 +64,6 @@ def intervene(net: Network, do: Evidence | None) -> Network:
     if not fixed:
         return net
     return Network({**net.nodes, **fixed}.values(), net.parameters.values(), net.lets, net.consts)
-
-
-def pairs(mapping: Any, role: str) -> list[tuple[str, Any]]:
-    """The items of a dict, or of anything else that has them, such as a row of a table."""
-    if mapping is None:
-        return []
-    if not hasattr(mapping, "items"):
-        raise QueryError(f"{role} must be a dict keyed by name, not {mapping!r}")
-    return list(mapping.items())
 
 
 def log_of(value: Fraction) -> float:

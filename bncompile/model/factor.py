@@ -10,9 +10,9 @@ import numpy as np
 from bncompile.display.tables import html_table, text_table
 from bncompile.errors import ImpossibleEvidence, ModelError, QueryError, TooComplex, listing
 from bncompile.model.entries import calculate, each, read_entries, shown
-from bncompile.model.evidence import Evidence, pairs, read_finding
+from bncompile.model.evidence import Evidence, read_finding
 from bncompile.model.labels import find_state, is_missing
-from bncompile.model.network import Node, find_name
+from bncompile.model.network import Node, find_name, pairs
 from bncompile.model.results import MOST_SHOWN, Axis
 from bncompile.model.rules import Array
 from bncompile.model.tables import expand, parent_sizes

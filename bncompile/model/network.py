@@ -1,15 +1,16 @@
 """The immutable `Network` that every call starts from."""
 
 import re
+import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bncompile.errors import ModelError, QueryError, listing, suggestion
-from bncompile.model.expressions import Expr
+from bncompile.model.expressions import Expr, names_in
 from bncompile.model.rules import Rule
 
 if TYPE_CHECKING:
@@ -123,12 +124,25 @@ class Network:
         from bncompile.model.factor import node_factor
         from bncompile.model.valuation import Valuation
 
-        free = [free] if isinstance(free, str) else free
         return node_factor(self.node(variable), Valuation(self, params, free, exact))
 
     def node(self, variable: str) -> Node:
         """A variable's definition. Spaces in an index do not count."""
         return self._nodes[find_name(variable, self._nodes, "variable")]
+
+    def parameter(self, name: str) -> Parameter:
+        """A parameter's declaration."""
+        if isinstance(name, str) and name not in self._parameters:
+            if name in self._lets:
+                made_of = listing(dict.fromkeys(names_in(self._lets[name]))) or "numbers"
+                raise QueryError(f"{name} is no parameter, but a let made of {made_of}")
+            if name in self._consts:
+                raise QueryError(f"{name} is no parameter, but a const, which is set when loading")
+            if name.startswith("P("):
+                raise QueryError(
+                    f"unknown parameter {name!r}; parameterize makes a table's entries parameters"
+                )
+        return self._parameters[find_name(name, self._parameters, "parameter")]
 
     def ancestry(self, variables: Iterable[str]) -> list[Node]:
         """These variables and all their ancestors, in the order of their declarations."""
@@ -166,6 +180,8 @@ def find_name(name: object, known: Mapping[str, object], kind: str) -> str:
     tidy = re.sub(r"\[[^\]]*\]$", lambda index: "".join(index[0].split()), name)
     if tidy in known:
         return tidy
+    if member := next((each for each in known if each.startswith(f"{name}[")), None):
+        raise QueryError(f"{name} is a family: name a member, such as {member}")
     hint = suggestion(name, known) or (f"; there are {listing(known)}" if known else "; there are none")
     raise QueryError(f"unknown {kind} {name!r}{hint}")
 
@@ -183,3 +199,25 @@ def true_state(states: tuple[str, ...]) -> int | None:
     """The position of `true` if the states spell true and false, in any case or order; else None."""
     folded = [state.casefold() for state in states]
     return folded.index("true") if sorted(folded) == ["false", "true"] else None
+
+
+def require_network(net: object) -> None:
+    """Raise unless this is a network: a path or a text in its place is a common slip."""
+    if not isinstance(net, Network):
+        raise QueryError(f"expected a Network, as load or parse give, not {reprlib.repr(net)}")
+
+
+def one_or_many(names: Any) -> Iterable[Any]:
+    """Several names as they are, and anything else as the only one."""
+    return names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+
+
+def pairs(mapping: Any, role: str) -> list[tuple[str, Any]]:
+    """The items of a dict, or of anything else that has them, such as a row of a table."""
+    if mapping is None:
+        return []
+    if hasattr(mapping, "columns"):
+        raise QueryError(f"{role} must be a dict, not a table; a compiled function's batch scores a table")
+    if not hasattr(mapping, "items"):
+        raise QueryError(f"{role} must be a dict keyed by name, not {mapping!r}")
+    return list(mapping.items())

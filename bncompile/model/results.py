@@ -85,6 +85,14 @@ class Distribution(_Result):
         """Label → probability; for a joint, the keys are tuples of labels."""
         return dict(zip(self, self.values.ravel().tolist()))
 
+    def keys(self) -> Iterator[Any]:
+        """The labels, as iterating gives them."""
+        return iter(self)
+
+    def items(self) -> Iterable[tuple[Any, Any]]:
+        """Pairs of a label and its probability."""
+        return self.to_dict().items()
+
     def __getitem__(self, labels: object) -> Any:
         return self.values.item(state_position(self._axes, labels))
 
@@ -153,6 +161,8 @@ class Posteriors(_Result, Mapping[str, Distribution]):
         return Posteriors, (self._layout, self.array, self.log_evidence)
 
     def _table(self) -> tuple[list[str], Iterator[list[str]]]:
+        if not self._layout:
+            return ["log_evidence"], iter([[number(self.log_evidence)]])
         rows = (
             ["" if position else name, state, number(p), bar(p)]
             for name, distribution in self.items()

@@ -11,7 +11,7 @@ import numpy as np
 
 from bncompile.errors import QueryError, listing
 from bncompile.model.expressions import ONE, Expr, Op, Ref, decimal, evaluate, names_in, rest
-from bncompile.model.network import Network, Node, Parameter, find_name
+from bncompile.model.network import Network, Node, Parameter, one_or_many, pairs
 from bncompile.model.precision import stabilize, stabilize_lets
 from bncompile.model.rows import normalize_row, row_fault
 from bncompile.model.rules import Array, Logic, Row, Table
@@ -28,11 +28,11 @@ class Valuation:
         """Raises `QueryError` unless every row of the network is a distribution at these values."""
         self.net = net
         self.exact = self._fractions = exact
-        self.free = dict.fromkeys(find_name(name, net.parameters, "parameter") for name in free)
+        self.free = dict.fromkeys(net.parameter(name).name for name in one_or_many(free))
         """An ordered set."""
         given = {}
-        for name, value in (params or {}).items():
-            parameter = net.parameters[find_name(name, net.parameters, "parameter")]
+        for name, value in pairs(params, "params"):
+            parameter = net.parameter(name)
             given[parameter.name] = _checked_value(parameter, value)
         self.values = {name: p.value for name, p in net.parameters.items() if p.value is not None} | given
         self.open_lets: dict[str, Expr] = {}

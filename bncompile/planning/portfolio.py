@@ -6,7 +6,7 @@ from contextlib import suppress
 from operator import itemgetter
 
 from bncompile.errors import QueryError, TooComplex
-from bncompile.model.network import Network
+from bncompile.model.network import Network, one_or_many
 from bncompile.planning import ordering
 from bncompile.planning.cost import FOLDED_SHARE
 from bncompile.planning.ordering import HOPELESS_DEGREE, Hopeless, greedy_order
@@ -48,7 +48,7 @@ def read_order(net: Network, order: Order) -> Order:
                 f"order must be a list of variables or one of {', '.join(HEURISTICS)}, not {order!r}"
             )
         return order
-    names = [net.node(name).name for name in order]
+    names = [net.node(name).name for name in one_or_many(order)]
     if len(set(names)) < len(names):
         raise QueryError(f"the order names {next(n for n in names if names.count(n) > 1)} twice")
     return names

@@ -53,7 +53,7 @@ def pose(question: Question, grain: int = GRAIN, *, rule_out: bool = True) -> Pr
             raise Contradiction
         if len(allowed) == 1:
             observed[numbers[name]] = allowed[0]
-        elif finding.weights.dtype != bool:
+        if finding.weights.dtype != bool:
             tables.append(Leaf(Kind.FIXED, (numbers[name],), finding.weights, name))
     tables = [_at_states(table, observed) for table in tables]
     if rule_out:

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bncompile as bn
@@ -99,3 +100,39 @@ def test_likelihoods_count_on_any_scale(f, scale):
 def test_bad_likelihoods_are_refused(f, likelihoods):
     with pytest.raises(bn.QueryError, match="Test"):
         f({"Test": likelihoods})
+
+
+@pytest.mark.parametrize("repeats", [1, 500])
+def test_equal_labels_of_different_types_stay_apart_in_a_column(repeats):
+    f = bn.compile(bn.parse('A ~ {"1": 0.3, "1.0": 0.1, "True": rest}'), [])
+    cells = [kind(1) for _ in range(repeats) for kind in (int, float, bool)]
+    expected = [0.3, 0.1, 0.6] * repeats + [1, 1]
+    assert np.exp(f.batch({"A": [*cells, None, np.nan]})["log_evidence"]) == pytest.approx(expected)
+
+
+def test_results_without_targets_and_as_dicts():
+    net = bn.parse(TEST)
+    assert str(bn.compile(net, [])({"Ill": True})).split() == ["log_evidence", "-4.60517"]
+    assert dict(bn.query(net, "Ill")) == pytest.approx({"true": 0.01, "false": 0.99})
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda net: bn.query(net, "Valve", params=[0.1]), "params must be a dict"),
+        (lambda net: bn.query(net, "Valve", params={"q": 0.1}), "a let made of lam, t"),
+        (lambda net: bn.query(net, "Valve", params={"N": 3}), "a const"),
+        (lambda net: bn.query(net, "Valve", params={"P(Grid=true)": 0.1}), "parameterize"),
+        (lambda net: bn.query(net, "Pump"), r"family: name a member, such as Pump\[1\]"),
+        (lambda net: bn.query(net, "Valve", order=5), "named by a string"),
+        (lambda net: bn.compile(net, free=True), "named by a string"),
+        (lambda net: bn.compile(net)(pd.DataFrame({"Alarm": [True]})), "batch"),
+        (lambda net: bn.parse("X ~ 0.5", base="plant.bn"), "expected a Network"),
+        (lambda net: bn.parse("X ~ 0.5", const=9), "const must be a dict"),
+        (lambda net: bn.save("plant.bn", net), "expected a Network"),
+        (lambda net: bn.load(net), "expected a file's path"),
+    ],
+)
+def test_slips_are_named(examples, call, message):
+    with pytest.raises(bn.QueryError, match=message):
+        call(bn.load(examples / "plant.bn"))

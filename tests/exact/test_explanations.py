@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from fractions import Fraction
 
 import pytest
 from hypothesis import given, settings
@@ -77,3 +78,10 @@ def test_wide_gates():
     found = bn.mpe(noisy, {"Y": True})
     # A second cause would raise P(Y) by half, at odds of under 3 to 7.
     assert [name for name, state in found.assignment.items() if state == "true"] == ["X[300]"]
+
+
+def test_an_exact_probability_counts_soft_evidence():
+    net = bn.parse("A ~ 0.3\nB | A { true -> 0.9; false -> 0.2 }")
+    found = bn.mpe(net, {"B": {"true": 1, "false": 0.5}}, exact=True)
+    # The weights of the four worlds are 0.27, 0.015, 0.14 and 0.28.
+    assert (found.assignment, found.probability) == ({"A": "false", "B": "false"}, Fraction(280, 705))

@@ -110,6 +110,9 @@ def test_every_form_agrees_with_enumeration(model, exact, data):
             {},
             "a*(1 - (1 - b)*(1 - c))",
         ),
+        ("param q\nfor i in 1..10 { X[i] ~ q }\nY = any(X)", "X[1]", {"Y": True}, "q/(1 - (1 - q)**10)"),
+        ("param r, t\nfor i in 1..3 { X[i] ~ exp(-r*t) }\nY = all(X)", "Y", {}, "exp(-3*r*t)"),
+        ("param q\nA ~ q\nB ~ 1e-17\nY = A or B", "Y", {}, "q + 1e-17*(1 - q)"),
         ("param a, c\nA ~ a\nB | A { _ -> c }", "A", {"B": True}, "a"),
         ("param q\nA ~ q\nB | A { true -> 0.2; false -> 0.5 }", "B", {}, "0.5 - 0.3*q"),
         (
@@ -293,3 +296,23 @@ def test_all_of_hailfinder(corpus):
 def test_names_that_would_be_typeset_alike_stay_as_written():
     net = bn.parse("param q1 = 0.1, q_1 = 0.2, q2 = 0.3\nA ~ q1\nB ~ q_1\nC ~ q2\nX = A and B and C")
     assert bn.symbolic(net, "X").latex() == r"P(X{=}\text{true}) = \text{q1} \, \text{q}\_\text{1} \, q_{2}"
+
+
+def test_an_exact_posterior_is_in_whole_numbers():
+    net = bn.parse("param p\nD ~ p\nT | D { true -> 0.9; false -> 0.05 }")
+    assert "/10" not in str(formula := bn.symbolic(net, "D", {"T": True}, exact=True))
+    assert sympy.cancel(formula.expr() - sympy.sympify("18*p/(1 + 17*p)")) == 0
+
+
+@pytest.mark.parametrize("causes", ["A or B", "A or B or C or D"])
+def test_expr_keeps_the_digits_of_rare_constants(causes):
+    net = bn.parse(f"param q\nA ~ q\nB ~ 1e-15\nC ~ q\nD ~ q\nY = {causes}")
+    tiny = sympy.Rational(1, 10**15)
+    share = bn.symbolic(net, "A", {"Y": True}).expr().subs(sympy.Symbol("q"), tiny)
+    assert float(share) == pytest.approx(1 / len(causes.split(" or ")), rel=1e-12)
+
+
+def test_a_deep_formula_can_be_pickled():
+    links = "for i in 1..300 { X[i] | X[i - 1] { true -> 1 - q; false -> q } }"
+    formula = bn.symbolic(bn.parse(f"param q = 0.001\nX[0] ~ 0.5\n{links}"), "X[0]", {"X[300]": True})
+    assert pickle.loads(pickle.dumps(formula)).text() == formula.text()

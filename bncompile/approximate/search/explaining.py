@@ -16,7 +16,7 @@ from bncompile.errors import TooComplex
 from bncompile.inference import explanations
 from bncompile.inference.queries import ask, naming_conflicts, read_variables
 from bncompile.model.evidence import Evidence
-from bncompile.model.network import Network
+from bncompile.model.network import Network, one_or_many, require_network
 from bncompile.model.valuation import Params
 from bncompile.planning import slicing
 from bncompile.planning.portfolio import Order, read_order
@@ -44,17 +44,27 @@ def mpe(
     do: Evidence | None = None,
     params: Params | None = None,
     order: Order = "auto",
+    exact: bool = False,
     seconds: float | None = 60,
     memory: Memory = None,
 ) -> World:
     """The likeliest joint state of `over`, by default all that is unobserved. The rest is summed out.
 
     Where elimination is slow or out of reach it searches; `TooComplex` if nothing is proved in `seconds`.
-    In `over`, an indexed variable's bare name means every member. The other keywords are `query`'s.
+    In `over`, an indexed variable's bare name means every member. With `exact`, the state is still found in
+    floats, and its probability is a fraction. The other keywords are `query`'s.
     """
-    limits = _read_limits(seconds, memory)
     question, names = _read(net, evidence, over, do, params)
-    order = read_order(net, order)
+    best = _likeliest(question, names, read_order(net, order), _read_limits(seconds, memory), memory)
+    if not exact:
+        return best
+    in_fractions = ask(net, [], evidence, do=do, params=params, exact=True)
+    return replace(best, _fraction=explanations.exact_probability(in_fractions, best.assignment, memory))
+
+
+def _likeliest(
+    question: Question, names: Sequence[str], order: Order, limits: Limits, memory: Memory
+) -> World:
     with naming_conflicts(question):
         problem = pose(question)
     if order == "auto" and (patience := _elimination_seconds(problem) / 2) > CHEAP_SECONDS:
@@ -94,7 +104,7 @@ def _read(
     params: Params | None,
 ) -> tuple[Question, list[str]]:
     """The question, and the variables that its answers assign."""
-    read_variables(net, [])
+    require_network(net)
     names = net.variables if over is None else read_variables(net, _with_members(net, over))
     question = ask(net, [[name] for name in names], evidence, do=do, params=params)
     observed = _observed(question) if over is None else {}
@@ -106,7 +116,7 @@ def _read_limits(seconds: float | None, memory: Memory) -> Limits:
 
 
 def _with_members(net: Network, over: str | Iterable[str]) -> Iterator[str]:
-    for name in over if isinstance(over, Iterable) and not isinstance(over, str) else [over]:
+    for name in one_or_many(over):
         is_variable = isinstance(name, str) and name in net.nodes
         members = [] if is_variable else [each for each in net.variables if each.startswith(f"{name}[")]
         yield from members or [name]

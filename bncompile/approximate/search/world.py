@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 from bncompile.approximate.search.faults import Departure, departures
@@ -29,6 +30,7 @@ class World:
     log_evidence_bounds: tuple[float, float]
     _valuation: Valuation
     _observed: Mapping[str, str]
+    _fraction: Fraction | None = None
 
     @property
     def probability_bounds(self) -> tuple[float, float]:
@@ -43,9 +45,9 @@ class World:
         return upper - lower <= LOOSEST
 
     @property
-    def probability(self) -> float:
+    def probability(self) -> float | Fraction:
         """The probability of the assignment, given the evidence."""
-        return math.exp(self.log_probability)
+        return math.exp(self.log_probability) if self._fraction is None else self._fraction
 
     @property
     def log_probability(self) -> float:
@@ -64,6 +66,8 @@ class World:
 
     def probability_text(self) -> str:
         """One number, or else both bounds."""
+        if self._fraction is not None:
+            return number(self._fraction)
         lower, upper = self.log_probability_bounds
         # Close to 1, a single number is given more digits than the bounds may bear out.
         if lower == upper or (self.is_precise and upper < -LOOSEST):

@@ -32,6 +32,7 @@ class Algebra:
         self.zero, self.one = number(Fraction(0)), number(ONE)
         self._known = {0: self.zero, 1: self.one}
         self._polynomials: dict[Term, Polynomial | None] = {}
+        self._is_averaging = False
         self._names = {
             name: self.shortest(terms.symbol(name, value, rank))
             for rank, (name, value) in enumerate(typical.items())
@@ -111,6 +112,8 @@ class Algebra:
             shared, rests = self.factor_out(monomials)
             if shared is not self.one:
                 return self.product([shared, self.sum(rests)])
+        if not parts and len(monomials) == 2:
+            self._try_as_either_or(*monomials)
         parts = [part for part in parts + [self.monomial(*m) for m in monomials] if part.fingerprint]
         return self.shortest(plain_sum(parts)) if len(parts) > 1 else parts[0] if parts else self.zero
 
@@ -157,20 +160,36 @@ class Algebra:
                 key=lambda monomial: sum(monomial[1].values()),
             )
             shared, rests = self.factor_out(ordered)
+            if len(rests) > 1 and shared is not self.one and _is_backwards(rests, list(map(split, rests))):
+                shared, rests = _negated(shared), list(map(_negated, rests))
             self.product([shared, plain_sum(rests)] if len(rests) > 1 else [shared, *rests])
         return self.shortest(term)
 
     def _try_as_average(self, weights: Sequence[Term], values: Sequence[Term]) -> None:
         """Make other forms of Σ weights · values, for `shortest` to choose from."""
+        self._is_averaging = True
         if all(value.kind == "number" for value in values):
             base = max(zip(weights, values), key=lambda pair: pair[0].length)[1]
             steps = (self.product([w, number(v.number - base.number)]) for w, v in zip(weights, values))
             self.sum([base, *steps])
         elif any(value is self.one or self.one in value.parts for value in values if value.kind != "product"):
             # 1 − Σ w(1 − v): this is what turns an OR of independent causes into 1 − Π(1 − p).
-            self.complement(
-                self.sum([self.product([w, self.complement(v)]) for w, v in zip(weights, values)])
-            )
+            misses = [self.product([w, self.complement(v)]) for w, v in zip(weights, values)]
+            self.complement(self.sum(misses))
+        self._is_averaging = False
+
+    def _try_as_either_or(self, first: Monomial, second: Monomial) -> None:
+        """The same for w·a + (1 − w)·b, whose weights have been multiplied in already."""
+        complements = {(1 - factor.fingerprint) % PRIME: factor for factor in second[1]}
+        weight = next((factor for factor in first[1] if factor.fingerprint in complements), None)
+        if weight is None or self._is_averaging:
+            return
+        weights = weight, complements[weight.fingerprint]
+        values = [
+            self.monomial(coefficient, {**powers, w: powers[w] - 1})
+            for (coefficient, powers), w in zip((first, second), weights)
+        ]
+        self._try_as_average(weights, values)
 
     def _apply(self, operator: str, *operands: Term) -> Term:
         match operator, operands:

@@ -3,12 +3,14 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from bncompile.backends.formula.algebra import MOST_TERMS, Algebra, too_long
-from bncompile.backends.formula.parts import name_parts, printed_length
+from bncompile.backends.formula.parts import bayes_weights, name_parts, printed_length
+from bncompile.backends.formula.polynomials import LONGEST, in_whole_numbers
 from bncompile.backends.formula.terms import Term, number, plain_product, plain_sum, split
 from bncompile.model.expressions import ONE, Ref, decimal
 from bncompile.model.rules import Array
@@ -16,7 +18,7 @@ from bncompile.model.valuation import Valuation
 from bncompile.planning import ordering
 from bncompile.planning.plan import Plan, plan_from_order
 from bncompile.planning.portfolio import Order, plan_calls, plan_once
-from bncompile.planning.problem import Kind, Leaf, Problem
+from bncompile.planning.problem import Kind, Leaf, Problem, probe
 from bncompile.planning.pruning import Contradiction
 from bncompile.planning.slicing import fit
 from bncompile.program import dense, scaled
@@ -27,6 +29,8 @@ from bncompile.program.steps import Program, split_constants
 EFFORT = 4_000
 """Products of terms to spend on trying other orders."""
 MOST_TRIES = 24
+BAYES_SHARE = 0.85
+"""a/(a + b) shows Bayes' rule, and is worth being a little longer for that."""
 MOST_FRACTIONS = 50_000
 """More products of constants than this are folded in floats, unless the formula is to be exact."""
 
@@ -52,7 +56,7 @@ def indicator_name(variable: str, state: str) -> str:
 
 def _length(posteriors: Sequence[Term]) -> float:
     shown = posteriors[:1] if len(posteriors) == 2 else posteriors
-    return printed_length(shown, name_parts(shown, ()))
+    return printed_length(shown, name_parts(shown, ())) * (BAYES_SHARE if bayes_weights(shown[0]) else 1)
 
 
 def _other_plans(problem: Problem, count: int) -> Iterator[Plan]:
@@ -66,26 +70,42 @@ def _other_plans(problem: Problem, count: int) -> Iterator[Plan]:
 
 
 def _posteriors(plan: Plan, valuation: Valuation) -> Iterator[list[Term]]:
-    """The posteriors over a denominator that is the plain sum of their numerators, and over a simplified one."""
+    """The posteriors in several forms: over the plain sum of their numerators, or over a simplified one."""
+    problem = plan.problem
     once, program = split_constants(build_program(plan))
     if program.products > 2 * MOST_TERMS or fit(plan).variables:
         raise too_long()
     algebra = Algebra(_typical_values(program, valuation), valuation.open_lets)
-    tables = {table: _terms(leaf, valuation, algebra) for table, leaf in program.leaves.items()}
-    for operand, constants in zip(once.results, _fold(once, plan, valuation.exact)):
-        tables[operand.table] = _each(lambda value: algebra.shortest(number(value)), constants)
-    (result,) = execute(program, tables, algebra.multiply)
-    full = dense.over_all_states(plan.problem, plan.problem.targets[0], result, algebra.zero)
+    result = _run(plan, once, program, valuation, algebra)
+    full = dense.over_all_states(problem, problem.targets[0], result, algebra.zero)
     weights = [algebra.shortest(weight) for weight in full.ravel()]
     if all(weight is algebra.zero for weight in weights):
         raise Contradiction
     if algebra.sum(weights) is algebra.one:
         yield weights
         return
-    numerators = _cancelled(weights, algebra)
-    possible = [numerator for numerator in numerators if numerator is not algebra.zero]
-    for total in dict.fromkeys([plain_sum(possible) if possible[1:] else possible[0], algebra.sum(possible)]):
-        yield [_quotient(numerator, total, algebra) for numerator in numerators]
+    cancelled = _cancelled(weights, algebra)
+    forms = [cancelled]
+    if program.products <= EFFORT:
+        # P(evidence) may be briefer worked out on its own, and the algebra then knows it for the weights' sum.
+        alone = Plan(replace(problem, leaves=[*problem.leaves[:-1], probe(())], targets=[()]), plan.merges)
+        _run(alone, *split_constants(build_program(alone)), valuation, algebra)
+        forms.append(weights)
+    if valuation.exact and max(weight.length for weight in cancelled) <= LONGEST:
+        forms.append(in_whole_numbers(cancelled))
+    for numerators in forms:
+        possible = [numerator for numerator in numerators if numerator is not algebra.zero]
+        for total in dict.fromkeys(
+            [plain_sum(possible) if possible[1:] else possible[0], algebra.sum(possible)]
+        ):
+            yield [_quotient(numerator, total, algebra) for numerator in numerators]
+
+
+def _run(plan: Plan, once: Program, program: Program, valuation: Valuation, algebra: Algebra) -> Array:
+    tables = {table: _terms(leaf, valuation, algebra) for table, leaf in program.leaves.items()}
+    for operand, constants in zip(once.results, _fold(once, plan, valuation.exact)):
+        tables[operand.table] = _each(lambda value: algebra.shortest(number(value)), constants)
+    return execute(program, tables, algebra.multiply)[0]
 
 
 def _cancelled(weights: Sequence[Term], algebra: Algebra) -> list[Term]:

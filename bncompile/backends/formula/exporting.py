@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from bncompile.backends.formula.printing import DIGITS, as_decimal
-from bncompile.backends.formula.terms import Term, bottom_up
+from bncompile.backends.formula.terms import NEARLY_ONE, Term, bottom_up
 from bncompile.errors import TooComplex
 
 DEEPEST = 100
@@ -66,4 +66,8 @@ def expressions(roots: Sequence[Term], names: Mapping[Term, str], exact: bool) -
 def _number(value: Fraction, exact: bool) -> Any:
     rational = sympy.Rational(value.numerator, value.denominator)
     decimal = None if exact or value.denominator == 1 else as_decimal(value)
-    return rational if decimal is None else sympy.Float(rational, max(len(decimal.as_tuple().digits), DIGITS))
+    if decimal is None:
+        return rational
+    # A number near 1 is there to be taken from 1, and the difference must keep its digits.
+    spare = DIGITS if abs(1 - abs(value)) * NEARLY_ONE <= 1 else 0
+    return sympy.Float(rational, max(len(decimal.as_tuple().digits), DIGITS) + spare)

@@ -23,7 +23,7 @@ def name_parts(roots: Sequence[Term], taken: Collection[str]) -> dict[Term, str]
     for term in terms:
         whole[term] = min(_width(term, whole), 10 * LINE)
     is_short = all(whole[root] <= LINE for root in roots)
-    weights = set() if is_short else {weight for root in roots for weight in _weights(root)}
+    weights = set() if is_short else {weight for root in roots for weight in bayes_weights(root)}
 
     widths: dict[Term, int] = {}
     named: set[Term] = set()
@@ -74,7 +74,7 @@ def _total(roots: Sequence[Term], names: Collection[Term], own: Callable[[Term],
     return sum(written[term] for term in dict.fromkeys([*roots, *names]))
 
 
-def _weights(root: Term) -> Sequence[Term]:
+def bayes_weights(root: Term) -> Sequence[Term]:
     """a and b, of a posterior a/(a + b)."""
     is_quotient = root.powers == (1, -1) and root.parts[0] in root.parts[1].parts
     return root.parts[1].parts if is_quotient else ()

@@ -1,9 +1,11 @@
 """Terms multiplied out, where that leaves only a few monomials: 0.9(0.2q + 0.5(1 − q)) is 0.45 − 0.27q."""
 
+import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 
-from bncompile.backends.formula.terms import Term
+from bncompile.backends.formula.terms import Term, plain_product, plain_sum, split
 from bncompile.model.expressions import ONE
 
 MOST_MONOMIALS = 5
@@ -18,6 +20,29 @@ def multiplied_out(term: Term, known: dict[Term, Polynomial | None]) -> Polynomi
     if term not in known:
         known[term] = _multiplied_out(term, known) if term.length <= LONGEST else None
     return known[term]
+
+
+def in_whole_numbers(terms: Sequence[Term]) -> list[Term]:
+    """The terms, all scaled alike so that no fractions are left in them. Zeros stay as they are."""
+    return _cleared(terms)[1]
+
+
+def _cleared(terms: Sequence[Term]) -> tuple[Fraction, list[Term]]:
+    """What was taken out of the terms, and what is left of each."""
+    monomials = []
+    for term in terms:
+        coefficient, factors = split(term)
+        for part in [part for part in factors if part.kind == "sum"]:
+            content, summands = _cleared(part.parts)
+            coefficient *= content ** factors[part]
+            factors[plain_sum(summands)] = factors.pop(part)
+        monomials.append((coefficient, factors))
+    common = Fraction(
+        math.gcd(*(c.numerator for c, _ in monomials)), math.lcm(*(c.denominator for c, _ in monomials))
+    )
+    return common, [
+        plain_product(c / common, factors) if c else term for term, (c, factors) in zip(terms, monomials)
+    ]
 
 
 def _multiplied_out(term: Term, known: dict[Term, Polynomial | None]) -> Polynomial | None:

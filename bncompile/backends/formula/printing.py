@@ -7,7 +7,7 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from bncompile.backends.formula.terms import Term
+from bncompile.backends.formula.terms import Term, call, plain_product, split
 from bncompile.display import latex
 from bncompile.display.tables import fraction
 
@@ -130,6 +130,7 @@ class Printer(NamedTuple):
         return "-" * (term.number < 0) + self._product(abs(term.number), list(zip(term.parts, term.powers)))
 
     def _product(self, coefficient: Fraction, factors: Sequence[tuple[Term, int]]) -> str:
+        factors = [_into_exponent(*factor) if factor[0] not in self.names else factor for factor in factors]
         # Plain names read best before brackets, and short brackets before long ones.
         ordered = sorted(
             factors,
@@ -175,3 +176,11 @@ class Printer(NamedTuple):
         is_atom = term in self.names or term.kind == "symbol" or text.replace(".", "").isdigit()
         is_call = term.kind == "call" and term.name != "**" and not self.style.stacks
         return text if is_atom or is_call else self.style.brackets.format(text)
+
+
+def _into_exponent(base: Term, power: int) -> tuple[Term, int]:
+    """exp(x)**3 as exp(3x)."""
+    if base.kind != "call" or base.name != "exp" or power < 2:
+        return base, power
+    coefficient, factors = split(base.parts[0])
+    return call("exp", plain_product(coefficient * power, factors)), 1

@@ -17,6 +17,9 @@ PRIME = 314159265358979323846264338327950288459
 OPERATION = 0.125
 """What an operation adds to a term's length, beside a name or a number. So 1 − (1 − a)(1 − b) beats a + (1 − a)b."""
 
+NEARLY_ONE = 10**4
+"""A number nearer to 1 than one part in this many hides its digits behind nines, and counts as long."""
+
 Kind = Literal["number", "symbol", "let", "call", "sum", "product"]
 
 
@@ -59,7 +62,11 @@ def call(function: str, *arguments: Term) -> Term:
     """exp, log, sqrt, or ** with an exponent that is no integer."""
     fingerprint = _arbitrary((function, *(argument.fingerprint for argument in arguments)))
     length = 1 + sum(argument.length for argument in arguments)
-    return Term("call", fingerprint, length, math.nan, _rank(arguments), arguments, name=function)
+    try:
+        typical = getattr(math, function.replace("**", "pow"))(*(argument.typical for argument in arguments))
+    except (ArithmeticError, ValueError):
+        typical = math.nan
+    return Term("call", fingerprint, length, typical, _rank(arguments), arguments, name=function)
 
 
 def plain_sum(parts: Iterable[Term]) -> Term:
@@ -121,6 +128,8 @@ def bottom_up(roots: Iterable[Term], backwards: bool = False) -> Iterator[Term]:
 
 
 def _length(value: Fraction) -> float:
+    if 0 < abs(value.denominator - abs(value.numerator)) * NEARLY_ONE < value.denominator:
+        return 3
     return 1 if value.denominator > 1 else OPERATION / 2 if abs(value.numerator) > 1 else 0
 
 

@@ -15,7 +15,7 @@ from bncompile.formats.language.report import Report
 from bncompile.formats.language.scope import Scope, States, open_scope
 from bncompile.formats.language.syntax import Definition, Named
 from bncompile.formats.source import Source
-from bncompile.model.network import BOOLEAN, Network
+from bncompile.model.network import BOOLEAN, Network, pairs, require_network
 
 
 def parse(
@@ -29,14 +29,15 @@ def parse(
     if not isinstance(text, str):
         raise ModelError(f"parse takes a network's text, not {type(text).__name__}; load reads a file")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    base = base or Network(())
+    base = Network(()) if base is None else base
+    require_network(base)
     report = Report(Source(name, text))
     declarations = read_declarations(text, report)
 
     indexed = [each.variable.name.text for each in definitions_in(declarations) if each.variable.indexes]
     scope = open_scope(base, report, indexed)
     numbers = [each for each in declarations if isinstance(each, Named)]
-    parameters, lets = declare_numbers(numbers, base, const or {}, scope)
+    parameters, lets = declare_numbers(numbers, base, dict(pairs(const, "const")), scope)
     variables = _declare_variables(unroll(declarations, scope))
     if not scope.states and not report.failures:
         report.add(0, "the text declares no variable" if text.strip() else "the text is empty")

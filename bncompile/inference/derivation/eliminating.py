@@ -10,9 +10,9 @@ from bncompile.inference.derivation.result import Derivation
 from bncompile.inference.derivation.setting import Setting, as_problem, set_up
 from bncompile.inference.derivation.terms import Given, Step, Term, joint_sizes
 from bncompile.inference.queries import ask, query, read_variables
-from bncompile.model.evidence import Evidence, pairs
+from bncompile.model.evidence import Evidence
 from bncompile.model.labels import is_missing
-from bncompile.model.network import Network
+from bncompile.model.network import Network, pairs
 from bncompile.model.valuation import Params
 from bncompile.planning.plan import Plan
 from bncompile.planning.portfolio import Order, plan_once, read_order

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bncompile.errors import QueryError
+from bncompile.model.labels import is_missing
 from bncompile.model.rules import Array
 
 Labels = tuple[list[Any], Array]
@@ -45,6 +46,8 @@ def labels_of(column: Any) -> Labels:
 
 def _by_loop(cells: Sequence[Any]) -> Labels:
     labels = [cell for cell in dict.fromkeys(cells) if cell is not None]
+    if _may_be_merged(labels, cells):
+        return _by_type(cells)
     codes = {None: -1} | {label: code for code, label in enumerate(labels)}
     return labels, np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
 
@@ -53,7 +56,25 @@ def _by_hashing(column: Any) -> Labels:
     import pandas as pd
 
     codes, labels = pd.factorize(column)
+    if column.dtype == object and _may_be_merged(labels, column):
+        return _by_type(column)
     return list(np.asarray(labels)), codes
+
+
+def _may_be_merged(labels: Iterable[Any], cells: Iterable[Any]) -> bool:
+    """True, 1 and 1.0 are equal, but they are not one label."""
+    if all(isinstance(label, str) for label in labels):
+        return False
+    return len(set(map(type, cells)) - {str, type(None)}) > 1
+
+
+def _by_type(cells: Sequence[Any]) -> Labels:
+    codes: dict[tuple[Any, type], int] = {}
+    found = (
+        codes.setdefault((cell, type(cell)), len(codes)) if not is_missing(cell) else -1 for cell in cells
+    )
+    positions = np.fromiter(found, np.int32, len(cells))
+    return [label for label, _ in codes], positions
 
 
 def _by_comparing(common: list[Any], equals: Callable[[Any], Array]) -> Array:

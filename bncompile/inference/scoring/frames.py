@@ -43,7 +43,7 @@ def frame_of(table: Any) -> Frame:
     if isinstance(table, Mapping):
         return _from_dict(table)
     raise QueryError(
-        f"batch takes a pandas, polars, pyarrow or Dask table, or a dict of arrays, not a {type(table).__name__}"
+        f"expected a pandas, polars, pyarrow or Dask table, or a dict of arrays, not a {type(table).__name__}"
     )
 
 
