@@ -25,14 +25,14 @@ def lean_kernel(function: F) -> F:
     return kernel(function, _nrt=False)
 
 
-def helper(function: F) -> F:
+def helper(function: F, **options: bool) -> F:
     """A function that only kernels call. It allocates nothing, and so counts no references to arrays."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function))
 
 
 def inlined(function: F) -> F:
     """A helper whose body takes the place of each call, where passing arrays costs more than the arithmetic."""
-    return kernel(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+    return helper(function, forceinline=True)
 
 
 class _FirstUseNotice(event.Listener):

@@ -22,7 +22,7 @@ from bncompile.backends.arithmetic import (
 from bncompile.circuit.prelude import Opcode
 from bncompile.model.expressions import ROUNDING, ROW_TOLERANCE
 from bncompile.model.rules import Array
-from bncompile.native import helper, lean_kernel
+from bncompile.native import helper, inlined, lean_kernel
 
 SAFE = 1e-250
 """Where the evidence is at least this likely, nothing that underflowed on the way can have mattered."""
@@ -34,24 +34,45 @@ FINDING = "<3I"
 def walk(code: Array, coefficients: Array, work: Array, zero: Any) -> None:
     """Work out every node of a tape, in the kind of number that `zero` is."""
     # Unsigned positions spare numba's check for negative indexes.
+    none, one, two, three, four = np.uint64(0), np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    place = none, none
+    while place[0] < np.uint64(len(code)):
+        scaled, products = np.uint64(code[place[0] + one]), np.uint64(code[place[0] + two])
+        # Every branch does the same. With constants for the commonest shapes, LLVM unrolls their loops.
+        if scaled == none and products == one:
+            place = _walk_run(code, coefficients, work, zero, place, none, one)
+        elif scaled == none and products == two:
+            place = _walk_run(code, coefficients, work, zero, place, none, two)
+        elif products != none or scaled > four:
+            place = _walk_run(code, coefficients, work, zero, place, scaled, products)
+        elif scaled == one:
+            place = _walk_run(code, coefficients, work, zero, place, one, none)
+        elif scaled == two:
+            place = _walk_run(code, coefficients, work, zero, place, two, none)
+        elif scaled == three:
+            place = _walk_run(code, coefficients, work, zero, place, three, none)
+        else:
+            place = _walk_run(code, coefficients, work, zero, place, four, none)
+
+
+@inlined
+def _walk_run(
+    code: Array, coefficients: Array, work: Array, zero: Any, place: Any, scaled: Any, products: Any
+) -> Any:
+    """One run of nodes. A place is a position in the code, and one among the coefficients."""
     one, two = np.uint64(1), np.uint64(2)
-    at = coefficient = np.uint64(0)
-    while at < np.uint64(len(code)):
-        nodes, scaled, products = code[at], code[at + one], code[at + two]
-        at += one + two
-        for _ in range(nodes):
-            total, end = zero, at + scaled
-            while at != end:
-                total = multiply_add(
-                    constant(coefficients[coefficient], zero), load(work, code[at], zero), total
-                )
-                at, coefficient = at + one, coefficient + one
-            end = at + two * products
-            while at != end:
-                total = multiply_add(load(work, code[at], zero), load(work, code[at + one], zero), total)
-                at += two
-            store(work, code[at], total)
-            at += one
+    at, coefficient = place[0] + one + two, place[1]
+    for _ in range(code[place[0]]):
+        total = zero
+        for _ in range(scaled):
+            total = multiply_add(constant(coefficients[coefficient], zero), load(work, code[at], zero), total)
+            at, coefficient = at + one, coefficient + one
+        for _ in range(products):
+            total = multiply_add(load(work, code[at], zero), load(work, code[at + one], zero), total)
+            at += two
+        store(work, code[at], total)
+        at += one
+    return at, coefficient
 
 
 @helper

@@ -26,6 +26,8 @@ from bncompile.planning.slicing import Memory
 CONFLICT_EFFORT = 10**9
 """Operations spent, at most, on looking for the findings that conflict."""
 
+_empty, _new = np.empty, object.__new__
+
 
 def compile(
     net: Network,
@@ -78,7 +80,7 @@ class Compiled:
         self._codes = Codes(self._inputs, function.prelude.inputs)
         self._code_of = self._codes.__getitem__
         self._quick = QuickPath(function, self._codes)
-        self._table: dict[bytes, tuple[Array, float]] = {}
+        self._table: dict[tuple[Any, ...], tuple[Array, float]] = {}
         self._table_rows = table_rows(function)
 
     @property
@@ -106,19 +108,24 @@ class Compiled:
         if params is not None:
             return self._answer_open(evidence, params)
         try:
-            findings = b"".join(map(self._code_of, self._codes.keys_of(evidence)))
+            keys = self._codes.keys_of(evidence)
+            if self._table_rows and (kept := self._table.get(keys := tuple(keys))):
+                array, log_evidence = kept[0].copy(), kept[1]
+            else:
+                findings, array = b"".join(map(self._code_of, keys)), _empty(self._columns)
+                log_evidence = self._quick.answer(findings, array) + self._log_scale
+                if log_evidence != log_evidence:
+                    return self._answer(evidence, None)
+                if len(self._table) < self._table_rows and all(key in self._codes for key in keys):
+                    self._table[tuple(keys)] = array.copy(), log_evidence
         except (TypeError, QueryError):
-            return self({}) if evidence is None else self._answer_open(evidence, {})
-        if findings in self._table:
-            array, log_evidence = self._table[findings]
-            return Posteriors(self._layout, array.copy(), log_evidence)
-        array = np.empty(self._columns)
-        log_evidence = self._quick.answer(findings, array) + self._log_scale
-        if log_evidence != log_evidence:
-            return self._answer(evidence, None)
-        if len(self._table) < self._table_rows:
-            self._table[findings] = array.copy(), log_evidence
-        return Posteriors(self._layout, array, log_evidence)
+            pass
+        else:
+            # Calling the class would add a tenth to the whole.
+            answer = _new(Posteriors)
+            answer._layout, answer.array, answer._log_evidence = self._layout, array, log_evidence
+            return answer
+        return self({}) if evidence is None else self._answer_open(evidence, {})
 
     def batch(self, table: Any, params: Params | None = None) -> Any:
         """The posteriors and log-evidence of each row of a pandas, polars or pyarrow table, or a dict of arrays.

@@ -14,6 +14,8 @@ MOST_SHOWN = 200
 LogEvidence: TypeAlias = float | Callable[[], float]
 """A part of the network that cannot affect the answer is summed only if someone asks for this."""
 
+_new = object.__new__
+
 
 class Axis(NamedTuple):
     """A variable's name and states, without its rule."""
@@ -142,7 +144,10 @@ class Posteriors(_Result, Mapping[str, Distribution]):
             axes, span = self._layout[name]
         except KeyError:
             axes, span = self._layout[find_name(name, self._layout, "target")]
-        return Distribution(axes, self.array[span], self._log_evidence)
+        found = _new(Distribution)  # Quicker than calling the class, which counts in a compiled call.
+        found._axes, found._log_evidence = axes, self._log_evidence
+        found.values = self.array[span] if len(self._layout) > 1 else self.array
+        return found
 
     def get(self, name: str, default: Any = None) -> Any:
         """The variable's distribution if it is a target, else the default."""
