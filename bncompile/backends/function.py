@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -71,8 +71,11 @@ class Function:
         leaves = self.leaves(values, once)
         for name, likelihoods in weights.items():
             leaves[self.prelude.inputs[name]] = likelihoods
-        patterns = math.prod(len(self.prelude.inputs[name]) + 1 for name in evidence)
-        if not varying and patterns * 4 < rows and self.engine.operations > 100 * self.engine.columns:
+        if (
+            not varying
+            and self.has_few_patterns(rows, evidence)
+            and self.engine.operations > 100 * self.engine.columns
+        ):
             return self._look_up(rows, evidence, values, weights)
         out = np.empty((self.engine.columns + 1, rows))
         row_work = self.engine.operations + 50 * (len(evidence) + len(out))
@@ -95,6 +98,10 @@ class Function:
         finally:
             pool.shutdown(cancel_futures=True)
         return out
+
+    def has_few_patterns(self, rows: int, inputs: Iterable[str]) -> bool:
+        """Whether so many rows must repeat each pattern of evidence about these inputs, and often."""
+        return 4 * math.prod(len(self.prelude.inputs[name]) + 1 for name in inputs) < rows
 
     def _look_up(
         self,

@@ -86,6 +86,7 @@ def build_prelude(
     if valuation.free:
         for node in valuation.net.nodes.values():
             builder.check_rows(node)
+    builder.add_looked_up(sum(leaf.entries.size for leaf in leaves.values() if leaf.kind is Kind.LOOKED_UP))
     valued = {table: leaf._replace(entries=builder.values(leaf)) for table, leaf in leaves.items()}
     instructions = np.array(builder.instructions, np.int32).reshape(-1, 4)
     return Prelude(np.array(builder.initial), builder.inputs, builder.parameters, instructions), valued
@@ -125,7 +126,14 @@ class _Builder:
                     self.emit(Opcode.AT_MOST, self.number(1 - ROW_TOLERANCE - ROUNDING), total)
                     self.emit(Opcode.AT_MOST, total, self.number(1 + ROW_TOLERANCE + ROUNDING))
 
+    def add_looked_up(self, count: int) -> None:
+        """They come last, as parameters that are named by their positions."""
+        self.looked_up = len(self.initial)
+        self.parameters |= {f"#{position}": self.add(1.0) for position in range(count)}
+
     def values(self, leaf: Leaf) -> Array:
+        if leaf.kind is Kind.LOOKED_UP:
+            return np.asarray(~(leaf.entries + self.looked_up))
         if leaf.kind is Kind.INPUT:
             return np.asarray(~(leaf.entries + self.inputs[leaf.name].start))
         values = [~self.leaf(e) if isinstance(e, Ref | Op) else int(numbers(e)) for e in leaf.entries.flat]

@@ -14,6 +14,7 @@ from bncompile.inference.conflicts import impossible
 from bncompile.inference.pipeline import circuit_of, compile_question
 from bncompile.inference.queries import ask, naming_conflicts, read_variables
 from bncompile.inference.quick import Codes, QuickPath, table_rows
+from bncompile.inference.shortcuts import Shortcuts
 from bncompile.model.evidence import Evidence, Finding
 from bncompile.model.network import Network
 from bncompile.model.results import Posteriors, lay_out
@@ -79,7 +80,8 @@ class Compiled:
         self._log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
         self._codes = Codes(self._inputs, function.prelude.inputs)
         self._code_of = self._codes.__getitem__
-        self._quick = QuickPath(function, self._codes)
+        self._shortcuts = Shortcuts(question, function)
+        self._quick = QuickPath(self._shortcuts, self._codes)
         self._table: dict[tuple[Any, ...], tuple[Array, float]] = {}
         self._table_rows = table_rows(function)
 
@@ -135,7 +137,7 @@ class Compiled:
         """
         from bncompile.inference.scoring.batches import score
 
-        return score(self.question, self.function, table, params, self._log_scale)
+        return score(self._shortcuts, table, params, self._log_scale)
 
     def circuit(self) -> Circuit:
         """The scalar circuit that a call evaluates. Raises `TooComplex` if it would be too large to build."""

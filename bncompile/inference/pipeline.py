@@ -57,7 +57,11 @@ class Folded(NamedTuple):
 
 def compile_question(question: Question, order: Order, memory: Memory) -> Function:
     """The question as a native function: a circuit, unless dense tables are quicker."""
-    problem = pose(question)
+    return compile_problem(question, pose(question), order, memory)
+
+
+def compile_problem(question: Question, problem: Problem, order: Order, memory: Memory) -> Function:
+    """The same, from a problem that has been posed for the question."""
     columns = sum(math.prod(problem.full_shape(target)) for target in problem.targets if target)
     plan = plan_calls(problem, order)
     if plan.cost() <= MOST_TRACED_PRODUCTS:

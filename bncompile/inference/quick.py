@@ -14,6 +14,7 @@ from bncompile.backends import kernels
 from bncompile.backends.engines import Quick
 from bncompile.backends.function import Function, InvalidParameters
 from bncompile.errors import QueryError
+from bncompile.inference.shortcuts import Shortcuts
 from bncompile.model.labels import find_state, is_missing
 from bncompile.model.network import Node
 from bncompile.model.rules import Array
@@ -68,12 +69,12 @@ def _typed_keys(evidence: Any) -> Iterable[tuple[Any, ...]]:
 class QuickPath(threading.local):
     """Fills an array with the posteriors, and returns the log-evidence. Each thread has slots of its own."""
 
-    def __init__(self, function: Function, codes: Codes) -> None:
-        self.function, self.codes = function, codes
+    def __init__(self, shortcuts: Shortcuts, codes: Codes) -> None:
+        self.function, self.codes = shortcuts.function, codes
         self.answer: Quick = lambda findings, out: math.nan
         """For coded findings, with the parameters at their own values."""
         with suppress(InvalidParameters):
-            self.answer = function.engine.quick_path(function.leaves({}))[0]
+            self.answer = shortcuts.quickened(self.function.engine.quick_path(self.function.leaves({}))[0])
         self._open: tuple[Quick, Array] | None = None
 
     def answer_open(self, evidence: Any, params: Any, out: Array) -> float:

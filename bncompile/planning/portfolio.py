@@ -66,11 +66,16 @@ def plan_once(problem: Problem, order: Order = "auto", slowness: float = 1) -> P
     return _annealed([best], work) if least > NATIVE_WORK else best
 
 
+def greedy_plan(problem: Problem) -> Plan | None:
+    """The plan that is quickest to find, unless all greedy orders are hopeless."""
+    return next(_greedy_plans(problem), None)
+
+
 def plan_if_cheap(problem: Problem) -> Plan | None:
     """The first plan that comes to hand, if running it in floats costs less than looking for savings would."""
     if math.prod(problem.sizes) <= ANY_ORDER:
         return plan_from_order(problem, range(len(problem.sizes)))
-    plan = next(_greedy_plans(problem), None)
+    plan = greedy_plan(problem)
     looking = sum([6 * GREEDY_WORK + ENTRY_WORK * leaf.entries.size for leaf in problem.leaves])
     return plan if plan and plan.cost() / FOLDED_SHARE < looking else None
 

@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bncompile.backends.function import Coded, Function, InvalidParameters, cores
+from bncompile.backends.function import Coded, InvalidParameters, cores
 from bncompile.errors import QueryError, listing
 from bncompile.inference.arguments import explain_invalid, read_values
 from bncompile.inference.scoring.frames import Frame, frame_of
 from bncompile.inference.scoring.partitions import is_partitioned, map_lazily
+from bncompile.inference.shortcuts import Shortcuts
 from bncompile.model.columns import UNOBSERVED, cell_number, cell_state, match_columns
 from bncompile.model.network import Node
 from bncompile.model.rules import Array
@@ -23,12 +24,12 @@ THREADED_ROWS = 2**19
 """From here on, reading several columns at once repays the starting of threads."""
 
 
-def score(question: Question, function: Function, table: Any, params: Params | None, log_scale: float) -> Any:
+def score(shortcuts: Shortcuts, table: Any, params: Params | None, log_scale: float) -> Any:
     """A table of the same kind, with a column for each state of each target, and the log-evidence."""
-    valuation = question.valuation
+    question, valuation = shortcuts.question, shortcuts.question.valuation
     if is_partitioned(table):
         used = match_columns(list(table.columns), [*question.inputs, *valuation.free], valuation.net)
-        each = partial(score, question, function, params=params, log_scale=log_scale)
+        each = partial(score, shortcuts, params=params, log_scale=log_scale)
         return map_lazily(each, table, sorted(set(used.values())))
     frame = frame_of(table)
     net, values = valuation.net, read_values(valuation, params)
@@ -48,11 +49,11 @@ def score(question: Question, function: Function, table: Any, params: Params | N
         name: number_column(frame, column, valuation.values.get(name)) for name, column in parameters.items()
     }
     try:
-        out = function.answer_rows(frame.rows, evidence, varying, values, {})
+        out = shortcuts.answer_rows(frame.rows, evidence, varying, values)
     except InvalidParameters as invalid:
         of_row = {name: float(column[invalid.row]) for name, column in varying.items() if frame.rows}
         given = {name: value for name, value in of_row.items() if not np.isnan(value)}
-        error = explain_invalid(valuation, function.prelude, values | given)
+        error = explain_invalid(valuation, shortcuts.function.prelude, values | given)
         raise QueryError(f"{frame.place(invalid.row)}: {error}" if of_row else str(error)) from None
     if log_scale:
         out[-1] += log_scale
