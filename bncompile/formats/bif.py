@@ -170,7 +170,7 @@ def _flat_tables(
 
 def _keyed_table(source: Source, family: Family, body: Body, known: Mapping[str, Parameter]) -> Table:
     count = len(family.parents)
-    if any(")" in state for states in family.parents.values() for state in states):
+    if any(")" in "".join(states) for states in family.parents.values()):
         parts = [_cut_at_last_label(row) for row in body.rows]
     else:
         parts = [row.partition(")") for row in body.rows]

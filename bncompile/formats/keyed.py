@@ -78,4 +78,4 @@ def _in_bulk(texts: Sequence[str], width: int) -> Array:
     if words[width :: width + 1] != [";"] * len(distinct):
         raise ValueError
     del words[width :: width + 1]
-    return floats(words).reshape(-1, width)[[distinct[text] for text in texts]]
+    return floats(words).reshape(-1, width).take([distinct[text] for text in texts], axis=0)

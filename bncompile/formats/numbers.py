@@ -12,7 +12,7 @@ from bncompile.model.rules import Array
 def floats(words: Sequence[str]) -> Array:
     """The numbers that the words spell. Raises `ValueError` if one is no finite number."""
     numbers = np.fromiter(map(float, words), float, len(words))
-    if not np.isfinite(numbers).all() or "_" in "".join(words):  # Python reads 0_1 as 1.
+    if np.count_nonzero(np.isfinite(numbers)) < len(words) or "_" in "".join(words):  # Python reads 0_1 as 1.
         raise ValueError
     return numbers
 

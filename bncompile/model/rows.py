@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bncompile.model.expressions import ONE, ROUNDING, ROW_TOLERANCE, Expr, Op, Ref, apply
-from bncompile.model.rules import Array
+from bncompile.model.rules import Array, lie_within, row_sums
 
 
 def row_fault(row: Sequence[Expr]) -> str | None:
@@ -23,6 +23,8 @@ def row_fault(row: Sequence[Expr]) -> str | None:
 
 def faulty_rows(entries: Array) -> Array:
     """The positions of the rows of floats that have a `row_fault`, found in bulk."""
+    if lie_within(entries, 0, 2) and lie_within(row_sums(entries), 1 - ROW_TOLERANCE, 1 + ROW_TOLERANCE):
+        return np.empty(0, int)
     with np.errstate(all="ignore"):
         sound = (entries >= 0).all(axis=1) & (abs(entries.sum(axis=1) - 1) <= ROW_TOLERANCE + ROUNDING)
     return np.flatnonzero(~sound)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -51,9 +52,10 @@ class Table:
     def __post_init__(self) -> None:
         rows = self.entries
         if rows.dtype != object:
-            totals = np.dot(rows, np.ones(rows.shape[1]))
-            if np.count_nonzero(off := abs(totals - 1) > 2 * ROUNDING):
-                rows = rows / np.where(off & (totals > 0), totals, 1)[:, None]
+            totals = row_sums(rows)
+            if not lie_within(totals, 1 - 2 * ROUNDING, 1 + 2 * ROUNDING):
+                totals[(abs(totals - 1) <= 2 * ROUNDING) | (totals == 0)] = 1
+                rows = rows / totals[:, None]
         self.entries.flags.writeable = rows.flags.writeable = False
         object.__setattr__(self, "normalized", rows)
 
@@ -127,3 +129,18 @@ def combinations(sizes: Mapping[str, int]) -> dict[str, Array]:
         stride //= size
         states[name] = rows // stride % size
     return states
+
+
+def row_sums(rows: Array) -> Array:
+    """`rows.sum(axis=1)`, several times faster on short rows."""
+    return rows.dot(_ones(rows.shape[1]))
+
+
+def lie_within(numbers: Array, low: float, high: float) -> bool:
+    """Whether all do, and none is NaN. On small tables, `argmin` is several times faster than `min`."""
+    return not numbers.size or (
+        low <= numbers.item(numbers.argmin()) and numbers.item(numbers.argmax()) <= high
+    )
+
+
+_ones = lru_cache(maxsize=64)(np.ones)

@@ -34,7 +34,9 @@ def observe(problem: Problem, names: Sequence[str]) -> tuple[Problem, Lookup]:
     numbers = problem.numbers
     observed = {numbers[name]: position for position, name in enumerate(names)}
     asked = {variable for target in problem.targets for variable in target}
-    leaves, blocks, mentions, strides, starts = [], [], [], [], []
+    leaves, blocks, starts = [], [], []
+    mentions: list[int] = []
+    strides: list[int] = []
     count = 0
 
     def look_up(entries: Array, seen: Sequence[int], scope: tuple[int, ...]) -> None:
@@ -62,7 +64,9 @@ def observe(problem: Problem, names: Sequence[str]) -> tuple[Problem, Lookup]:
     places = [base + np.arange(width) for base, width in zip(bases, widths)]
     lookup = Lookup(
         np.concatenate(blocks, axis=None, dtype=float),
-        *map(np.array, (mentions, strides, starts)),
+        np.array(mentions),
+        np.array(strides),
+        np.array(starts),
         np.arange(len(blocks)).repeat(widths),
         np.concatenate(places),
     )
