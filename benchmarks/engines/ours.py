@@ -12,9 +12,8 @@ from benchmarks.engines import Call
 from benchmarks.questions import Evidence, Question
 
 TINY_NETWORK = """
-Cause ~ 0.3
-Effect ~ noisy_or(Cause: 0.8, leak: 0.1)
-Sign ~ noisy_or(Effect: 0.7, leak: 0.2)
+X[0] ~ 0.3
+for i in 1..40 { X[i] ~ noisy_or(X[i - 1]: 0.8, leak: 0.1) }
 """
 
 
@@ -28,7 +27,7 @@ def load(model: Model) -> bn.Network:
 
 def warm_up() -> None:
     """Bring in the native kernels, which are compiled once for an installation and not for a network."""
-    bn.compile(bn.parse(TINY_NETWORK), ["Cause", "Effect"], inputs=["Sign"])({"Sign": "true"})
+    bn.compile(bn.parse(TINY_NETWORK))({"X[9]": "true"})
 
 
 def compile_for(network: bn.Network, question: Question) -> Any:

@@ -25,7 +25,7 @@ from bncompile.program.building import build_program
 
 MOST_AXES = 64
 FEW_VARIABLES = 150
-"""In a network no larger, little is lost by first trying without ruling out states."""
+"""In a network no larger, little is lost by first trying with only the plainest states ruled out."""
 CONFLICT_EFFORT = 30_000
 """Variables times trials, in looking for the findings that conflict."""
 CONFLICT_SLOWNESS = 3000
@@ -149,14 +149,14 @@ def _answer(question: Question, order: Order, memory: Memory) -> tuple[list[Arra
 def _plan(question: Question, order: Order, arithmetic: dense.Arithmetic) -> tuple[Plan, Problem]:
     """The plan for what the answer needs, and the part that only the log-evidence needs."""
 
-    def parts(rule_out: bool) -> tuple[Problem, Problem]:
+    def parts(rule_out: float) -> tuple[Problem, Problem]:
         return set_aside(merge_alike(pose(question, rule_out=rule_out)), can_wait=True)
 
     if order == "auto" and arithmetic is dense.FLOATS and len(question.valuation.net.nodes) <= FEW_VARIABLES:
-        problem, aside = parts(rule_out=False)
+        problem, aside = parts(rule_out=1)
         if plan := plan_if_cheap(problem):
             return plan, aside
-    problem, aside = parts(rule_out=True)
+    problem, aside = parts(rule_out=math.inf)
     return plan_once(problem, order, arithmetic.slowness), aside
 
 

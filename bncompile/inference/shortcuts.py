@@ -122,7 +122,7 @@ class Shortcuts:
         if all(len(net.states(name)) == 1 for name in observed):
             return None
         question = replace(self.question, inputs=[*observed, *others])
-        problem, lookup = observe(pose(question, rule_out=False), observed)
+        problem, lookup = observe(pose(question, rule_out=-1), observed)
         allowed = self._operations / LEAST_GAIN - ENTRY_WORK * len(lookup.owners)
         plan = greedy_plan(problem) if len(lookup.owners) <= MOST_ENTRIES else None
         if plan and plan.cost() < allowed:

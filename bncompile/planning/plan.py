@@ -1,11 +1,11 @@
 """A `Plan`: the tree in which a problem's factors are multiplied, two at a time."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from bncompile.planning.cost import junction_cost, sides
+from bncompile.planning.cost import TRAFFIC, junction_cost, sides
 from bncompile.planning.problem import Problem
 
 
@@ -23,7 +23,10 @@ class Plan:
     def scopes(self) -> list[frozenset[int]]:
         """For each node, the variables that it shares with the rest of the tree; for a leaf, all its own."""
         scopes = [frozenset(leaf.scope) for leaf in self.problem.leaves]
-        holders = Counter(variable for scope in scopes for variable in scope)
+        holders = [0] * len(self.problem.sizes)
+        for scope in scopes:
+            for variable in scope:
+                holders[variable] += 1
         for left, right in self.merges:
             for variable in scopes[left] & scopes[right]:
                 holders[variable] -= 1
@@ -55,6 +58,16 @@ class Plan:
         """One less than the most variables that meet in any product."""
         unions = (self.scopes[left] | self.scopes[right] for left, right in self.merges)
         return max(map(len, unions), default=1) - 1
+
+    @property
+    def passes(self) -> int:
+        """How often each merge is run: a reverse pass adds two products to the forward one."""
+        return 3 if self.probes[-1] > 1 else 1
+
+    @property
+    def dense_work(self) -> float:
+        """Roughly what one run on dense tables takes, in multiply-adds."""
+        return self.passes * (sum(self.products) + 2 * TRAFFIC * sum(self.entries))
 
     def cost(self, dense: bool = False) -> float:
         """The multiply-adds of a call, and a small share of the work that is done only once."""

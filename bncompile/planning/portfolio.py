@@ -75,9 +75,10 @@ def plan_if_cheap(problem: Problem) -> Plan | None:
     """The first plan that comes to hand, if running it in floats costs less than looking for savings would."""
     if math.prod(problem.sizes) <= ANY_ORDER:
         return plan_from_order(problem, range(len(problem.sizes)))
-    plan = greedy_plan(problem)
+    if (plan := greedy_plan(problem)) is None:
+        return None
     looking = sum([6 * GREEDY_WORK + ENTRY_WORK * leaf.entries.size for leaf in problem.leaves])
-    return plan if plan and plan.cost() / FOLDED_SHARE < looking else None
+    return plan if plan.dense_work < looking else None
 
 
 def plan_calls(problem: Problem, order: Order = "auto", dense: bool = False) -> Plan:

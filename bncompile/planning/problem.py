@@ -73,7 +73,7 @@ class Problem:
 
     def size(self, scope: Iterable[int]) -> int:
         """The number of entries of a table over these variables."""
-        return math.prod([self.sizes[variable] for variable in scope])
+        return math.prod(map(self.sizes.__getitem__, scope))
 
     def full_shape(self, scope: Iterable[int]) -> tuple[int, ...]:
         """The variables' numbers of states, counting those that were ruled out."""

@@ -1,9 +1,10 @@
 """Question → Problem, without what cannot matter: barren variables, impossible states, parts cut off."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -36,10 +37,10 @@ class Contradiction(Exception):
     """The findings have probability zero. Public calls turn this into `ImpossibleEvidence`."""
 
 
-def pose(question: Question, grain: int = GRAIN, *, rule_out: bool = True) -> Problem:
+def pose(question: Question, grain: int = GRAIN, *, rule_out: float = math.inf) -> Problem:
     """The sum of products that answers a question. With no targets, its one probe has no variables.
 
-    With `rule_out`, it also drops the states that the zeros in the tables show to be impossible.
+    It drops the states that the zeros show to be impossible, in tables of up to `rule_out` variables.
     """
     nodes = question.valuation.net.ancestry(question.variables)
     variables, tables = lower(nodes, question.valuation, grain)
@@ -56,8 +57,7 @@ def pose(question: Question, grain: int = GRAIN, *, rule_out: bool = True) -> Pr
         if finding.weights.dtype != bool:
             tables.append(Leaf(Kind.FIXED, (numbers[name],), finding.weights, name))
     tables = [_at_states(table, observed) for table in tables]
-    if rule_out:
-        _rule_out_states(tables, kept)
+    _rule_out_states([table for table in tables if len(table.scope) <= rule_out], kept)
     for name in question.inputs:
         tables.append(Leaf(Kind.INPUT, (numbers[name],), np.arange(len(kept[numbers[name]])), name))
 
@@ -90,9 +90,9 @@ def set_aside(problem: Problem, can_wait: bool = False) -> tuple[Problem, Proble
             for leaf in part
         )
         (needed if is_needed else aside).extend(leaf for leaf in part if leaf.kind is not Kind.PROBE)
-    return replace(problem, leaves=needed + probes), replace(
-        problem, leaves=[*aside, probe(())], targets=[()]
-    )
+    variables, sizes = problem.variables, problem.sizes
+    scaling = Problem(variables, sizes, [*aside, probe(())], [()])
+    return Problem(variables, sizes, needed + probes, problem.targets), scaling
 
 
 def merge_alike(problem: Problem) -> Problem:
@@ -112,7 +112,7 @@ def merge_alike(problem: Problem) -> Problem:
                         continue
                 places[leaf.scope] = len(leaves)
             leaves.append(leaf)
-    return replace(problem, leaves=leaves)
+    return Problem(problem.variables, problem.sizes, leaves, problem.targets)
 
 
 def connected_parts(leaves: Sequence[Leaf], through: Collection[int] | None = None) -> Iterable[list[Leaf]]:
@@ -155,6 +155,8 @@ def _rule_out_states(tables: Sequence[Leaf], kept: list[Array]) -> None:
             count = np.count_nonzero(kept[variable])
         if not count:
             raise Contradiction
+    if not sparse:
+        return
     sparse.sort(key=lambda table: table.entries.size)
     mentions = _mentions(sparse)
     sizes = {variable: np.count_nonzero(kept[variable]) for variable in mentions}

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bncompile.errors import QueryError
-from bncompile.planning.cost import TRAFFIC
 from bncompile.planning.plan import Plan
 from bncompile.planning.portfolio import too_complex
 
@@ -53,9 +52,7 @@ def fit(plan: Plan, memory: Memory = None, slowness: float = 1, entry_bytes: int
 
 def seconds(plan: Plan, slowness: float = 1) -> float:
     """Roughly how long the plan takes on dense tables. It is worked out, never timed, so that plans repeat."""
-    passes = 3 if plan.probes[-1] > 1 else 1
-    arithmetic = sum(plan.products) + 2 * TRAFFIC * sum(plan.entries)
-    return passes * (arithmetic * slowness * PRODUCT_SECONDS + STEP_SECONDS * len(plan.merges))
+    return plan.dense_work * slowness * PRODUCT_SECONDS + plan.passes * STEP_SECONDS * len(plan.merges)
 
 
 def peak_entries(plan: Plan) -> int:

@@ -60,14 +60,16 @@ class _Builder:
         self.shapes = [self.shape(scope) for scope in self.scopes]
         self.steps: list[Step] = []
 
-    def contract(self, a: Table, b: Table, keep: Set[int]) -> Table:
+    def contract(self, a: Table, b: Table, keep: frozenset[int]) -> Table:
         """Multiply two tables, and sum out the variables that are not to be kept."""
         if a is None:
             return None if b is None else self.sum_out(b, keep)
         if b is None:
             return self.sum_out(a, keep)
-        a = self.sum_out(a, keep | set(self.scopes[b]))
-        return self.multiply(a, self.sum_out(b, keep | set(self.scopes[a])), keep)
+        if not keep.issuperset(set(self.scopes[a]).symmetric_difference(self.scopes[b])):
+            a = self.sum_out(a, keep.union(self.scopes[b]))
+            b = self.sum_out(b, keep.union(self.scopes[a]))
+        return self.multiply(a, b, keep)
 
     def sum_out(self, table: int, keep: Set[int]) -> int:
         summed = tuple([variable for variable in self.scopes[table] if variable not in keep])
@@ -93,9 +95,14 @@ class _Builder:
         return self.operand(table, *([variable] for variable in scope))
 
     def operand(self, table: int, *groups: Sequence[int]) -> Operand:
-        order = tuple([self.scopes[table].index(variable) for group in groups for variable in group])
-        stack = tuple([math.prod(map(self.sizes.__getitem__, group)) for group in groups])
-        return Operand(table, self.shapes[table], order, stack)
+        scope, order, stack = self.scopes[table], [], []
+        for group in groups:
+            size = 1
+            for variable in group:
+                order.append(scope.index(variable))
+                size *= self.sizes[variable]
+            stack.append(size)
+        return Operand(table, self.shapes[table], tuple(order), tuple(stack))
 
     def ones(self, scope: Scope) -> int:
         table = self.add(scope)
