@@ -1,13 +1,13 @@
 """Load and save networks, each by the module for its format."""
 
-import gc
 import gzip
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from importlib import import_module
 
+from bncompile.collector import collector_paused
 from bncompile.errors import Error, ModelError, QueryError, listing
 from bncompile.formats.output import atomic_output
 from bncompile.formats.scanner import C_COMMENT
@@ -52,21 +52,9 @@ def load(path: str | os.PathLike[str], *, const: Mapping[str, int] | None = None
     `const` overrides the constants of a `.bn` file.
     """
     name = _name(path)
-    with suppress(MemoryError), _collector_paused():
+    with suppress(MemoryError), collector_paused():
         return _load(name, dict(pairs(const, "const")))
     raise ModelError(f"{name}: there is not enough memory to read the file")
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A reader makes many objects and no cycles, and searching them for some takes a quarter of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _load(name: str, const: Mapping[str, int] | None) -> Network:

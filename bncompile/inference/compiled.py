@@ -8,6 +8,7 @@ import numpy as np
 
 from bncompile.backends.function import Function, InvalidParameters
 from bncompile.circuit.circuit import Circuit
+from bncompile.collector import collector_paused
 from bncompile.errors import QueryError, listing
 from bncompile.inference.arguments import explain_invalid, read_inputs, read_values
 from bncompile.inference.conflicts import impossible
@@ -58,7 +59,7 @@ def compile(
 
 def compile_checked(question: Question, order: Order, memory: Memory) -> "Compiled":
     """`compile`, for a question whose arguments have been checked."""
-    with naming_conflicts(question):
+    with naming_conflicts(question), collector_paused():
         compiled = Compiled(question, compile_question(question, order, memory))
         if question.findings and not question.valuation.free:
             function = compiled.function
@@ -110,7 +111,7 @@ class Compiled:
         if params is not None:
             return self._answer_open(evidence, params)
         try:
-            keys = self._codes.keys_of(evidence)
+            keys = (keys_of := self._codes.keys_of)(evidence)
             if self._table_rows and (kept := self._table.get(keys := tuple(keys))):
                 array, log_evidence = kept[0].copy(), kept[1]
             else:
@@ -118,7 +119,8 @@ class Compiled:
                 log_evidence = self._quick.answer(findings, array) + self._log_scale
                 if log_evidence != log_evidence:
                     return self._answer(evidence, None)
-                if len(self._table) < self._table_rows and all(key in self._codes for key in keys):
+                # Keys that lack a type they turned out to need must not be kept.
+                if len(self._table) < self._table_rows and keys_of is self._codes.keys_of:
                     self._table[tuple(keys)] = array.copy(), log_evidence
         except (TypeError, QueryError):
             pass

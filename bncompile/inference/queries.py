@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from bncompile.collector import collector_paused
 from bncompile.errors import QueryError, TooComplex
 from bncompile.inference.conflicts import impossible
 from bncompile.model.evidence import Evidence, intervene, read_findings
@@ -134,7 +135,7 @@ def _run(plan: Plan, memory: Memory, arithmetic: dense.Arithmetic) -> list[dense
 
 def _answer(question: Question, order: Order, memory: Memory) -> tuple[list[Array], LogEvidence]:
     arithmetic = dense.FRACTIONS if question.valuation.exact else dense.FLOATS
-    with naming_conflicts(question):
+    with naming_conflicts(question), collector_paused():
         plan, aside = _plan(question, order, arithmetic)
         problem, weights = plan.problem, _run(plan, memory, arithmetic)
     posteriors = dense.posteriors(problem, weights)
