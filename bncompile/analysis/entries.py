@@ -9,7 +9,7 @@ import numpy as np
 
 from bncompile.errors import QueryError
 from bncompile.model.expressions import ZERO, Ref
-from bncompile.model.network import Network, Node, Parameter, find_name
+from bncompile.model.network import Network, Node, Parameter, find_name, one_or_many
 from bncompile.model.rules import Array, Logic, Table
 from bncompile.model.valuation import Params, Valuation, missing_values
 
@@ -91,16 +91,11 @@ def read_free(net: Network, free: str | Iterable[str] | None) -> tuple[list[str]
         tables = [] if net.parameters else [name for name, node in net.nodes.items() if has_entries(node)]
         return list(net.parameters), tables
     known = {**net.nodes, **net.parameters}
-    names = dict.fromkeys(find_name(name, known, "parameter or variable") for name in listed(free))
+    names = dict.fromkeys(find_name(name, known, "parameter or variable") for name in one_or_many(free))
     tables = [name for name in names if name not in net.parameters]
     if bare := [name for name in tables if not has_entries(net.nodes[name])]:
         raise QueryError(f"{bare[0]} has no probabilities of its own to vary")
     return [name for name in names if name in net.parameters], tables
-
-
-def listed(names: str | Iterable[str]) -> list[str]:
-    """One name or several, as a list."""
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
 class Opened(Valuation):

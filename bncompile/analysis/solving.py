@@ -9,14 +9,14 @@ import numpy as np
 
 from bncompile.analysis.coordinates import Coordinates, full_coordinates, strict_coordinates
 from bncompile.analysis.descent import Spot, Terrain, descend
-from bncompile.analysis.entries import has_entries, listed
+from bncompile.analysis.entries import has_entries
 from bncompile.analysis.naming import read_varied
 from bncompile.analysis.posterior import Event, Posterior, ask_about, describe, opening, possible
 from bncompile.display.progress import progress
 from bncompile.errors import QueryError, Unreachable
 from bncompile.model.evidence import Evidence
 from bncompile.model.expressions import ROUNDING, Op, Ref, decimal, evaluate
-from bncompile.model.network import Network
+from bncompile.model.network import Network, one_or_many
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Params, as_fraction
 from bncompile.planning.slicing import Memory
@@ -87,7 +87,7 @@ def seek(
     if vary is None:
         tables = [node.name for node in relevant if has_entries(node)]
         vary = [name for name in net.parameters if name in valuation.values] if net.parameters else tables
-    varied = read_varied(net, listed(vary), params)
+    varied = read_varied(net, list(one_or_many(vary)), params)
     if varied.net is not net:
         question = ask_about(varied.net, target, evidence, do, params)
     with opening(question, varied.names) as (opened, start):

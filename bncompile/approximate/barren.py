@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncompile.approximate.flat import factors, topological_order
 from bncompile.model.rules import Array
-from bncompile.planning.problem import Leaf, Problem, Scope, probe
+from bncompile.planning.problem import Leaf, Problem, Scope, factors, topological_order
 
 
 class Split(NamedTuple):
@@ -27,11 +26,6 @@ def split_barren(problem: Problem) -> Split:
         waiting += [own.pop(variable) for variable in leaf.scope if variable in own]
     observed = replace(problem, leaves=[leaf for leaf in leaves if own.get(leaf.child) is not leaf])
     return Split(observed, own_tables(replace(problem, leaves=list(own.values()))))
-
-
-def with_total(observed: Problem) -> Problem:
-    """The problem that asks the planner for the probability of the evidence."""
-    return replace(observed, leaves=[*observed.leaves, probe(())], targets=[()])
 
 
 def own_tables(problem: Problem) -> list[Leaf]:

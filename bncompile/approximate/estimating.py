@@ -1,6 +1,5 @@
 """`estimate`: posteriors by simulation or by a variational method."""
 
-import math
 import numbers
 import time
 from collections.abc import Callable, Iterable
@@ -93,7 +92,7 @@ def estimate(
             raise
         if method == "loopy":  # Every other method has come across a possible world.
             refute(task.split.observed)
-    log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
+    log_scale = question.log_scale
     diagnostics: Diagnostics = {
         "method": method,
         **summary.diagnostics,

@@ -5,14 +5,13 @@ A list of lists is one array with its `starts`: list i is `items[starts[i] : sta
 """
 
 from collections.abc import Iterable, Sequence
-from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
 
 from bncompile.model.rules import Array
 from bncompile.native import helper
-from bncompile.planning.problem import Kind, Leaf, Problem, Scope
+from bncompile.planning.problem import Scope
 
 
 class Tables(NamedTuple):
@@ -24,17 +23,6 @@ class Tables(NamedTuple):
     scopes: Array
     strides: Array
     """Beside `scopes`: how far apart the entries for that variable's states lie."""
-
-
-def factors(problem: Problem) -> list[Leaf]:
-    """The problem's leaves, without its probes."""
-    return [leaf for leaf in problem.leaves if leaf.kind is not Kind.PROBE]
-
-
-def topological_order(problem: Problem) -> list[int]:
-    """The variables that have several states, parents first."""
-    parents = {leaf.child: leaf.scope[:-1] for leaf in problem.leaves if leaf.child in leaf.scope}
-    return list(TopologicalSorter(parents).static_order())
 
 
 def pack(scopes: Sequence[Scope], arrays: Sequence[Array]) -> Tables:

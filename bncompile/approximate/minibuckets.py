@@ -13,7 +13,7 @@ import numpy as np
 
 from bncompile.model.rules import Array
 from bncompile.planning.ordering import Hopeless, fewest_fill_edges, greedy_order
-from bncompile.planning.problem import Problem, Scope
+from bncompile.planning.problem import Problem, Scope, factors, topological_order
 
 EPSILON = 2.0**-53
 """The most that one rounding changes a float, as a share of it."""
@@ -63,8 +63,6 @@ class MiniBuckets(NamedTuple):
 
 def log_tables(problem: Problem) -> list[LogTable]:
     """The factors of a problem that has no inputs and no free parameters."""
-    from bncompile.approximate.flat import factors  # Late, as it loads numba.
-
     with np.errstate(divide="ignore"):
         return [
             LogTable(leaf.scope, np.log(np.asarray(leaf.entries, float)), leaf.child)
@@ -74,8 +72,6 @@ def log_tables(problem: Problem) -> list[LogTable]:
 
 def narrow_order(problem: Problem) -> list[int]:
     """An order of elimination that splits few buckets; where all are far too wide, children first."""
-    from bncompile.approximate.flat import topological_order
-
     try:
         return greedy_order(problem, fewest_fill_edges)
     except Hopeless:

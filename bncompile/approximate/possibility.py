@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bncompile.approximate.barren import Split, likelihoods, with_total
+from bncompile.approximate.barren import Split, likelihoods
 from bncompile.approximate.minibuckets import narrow_order
 from bncompile.approximate.sampling.choosing import FIRST_TABLES, TRIAL_DRAWS
 from bncompile.approximate.sampling.drawing import draw
@@ -14,7 +14,7 @@ from bncompile.approximate.sampling.proposals import from_minibuckets
 from bncompile.approximate.sampling.randomness import Key
 from bncompile.errors import TooComplex
 from bncompile.inference.queries import require_possible
-from bncompile.planning.problem import Problem
+from bncompile.planning.problem import Problem, sum_of
 
 PROOF_SLOWNESS = 1000
 """A proof is given up as if its arithmetic were this much slower."""
@@ -29,4 +29,4 @@ def refute(observed: Problem) -> None:
     scout = from_minibuckets(split, narrow_order(observed), FIRST_TABLES, rounds=0)
     if draw(scout, Key(0), 0, TRIAL_DRAWS).log_weights.max() == -math.inf:
         with suppress(TooComplex):
-            require_possible(with_total(observed), PROOF_SLOWNESS)
+            require_possible(sum_of(observed, observed.leaves), PROOF_SLOWNESS)

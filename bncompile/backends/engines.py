@@ -74,10 +74,11 @@ class CircuitEngine:
         self, leaves: Array, instructions: Array, columns: Columns, out: Array, start: int
     ) -> None:
         """See `kernels.answer_rows`."""
-        memory = np.empty((self.tape.slots + 1) * LANES)
-        work = memory[-memory.ctypes.data % 64 // 8 :]
-        work[: len(leaves) * LANES] = leaves.repeat(LANES)
-        kernels.answer_rows(*self.tape[:4], instructions, work, *columns[:4], out, start, columns.rows)
+        work = aligned_lanes(self.tape.slots)
+        work[: len(leaves)] = leaves[:, None]
+        kernels.answer_rows(
+            *self.tape[:4], instructions, work.ravel(), *columns[:4], out, start, columns.rows
+        )
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,12 @@ class DenseEngine:
 
 
 Engine = CircuitEngine | DenseEngine
+
+
+def aligned_lanes(slots: int) -> Array:
+    """Room for a row of lanes for each slot, starting on a cache line."""
+    memory = np.empty((slots + 1) * LANES)
+    return memory[-memory.ctypes.data % 64 // 8 :][: slots * LANES].reshape(slots, LANES)
 
 
 def _entry_point(kernel: Any, *arguments: object) -> Callable[..., float]:

@@ -99,9 +99,13 @@ class Function:
             pool.shutdown(cancel_futures=True)
         return out
 
+    def patterns(self, inputs: Iterable[str]) -> int:
+        """In how many ways these inputs can be observed, or not."""
+        return math.prod(len(self.prelude.inputs[name]) + 1 for name in inputs)
+
     def has_few_patterns(self, rows: int, inputs: Iterable[str]) -> bool:
         """Whether so many rows must repeat each pattern of evidence about these inputs, and often."""
-        return 4 * math.prod(len(self.prelude.inputs[name]) + 1 for name in inputs) < rows
+        return 4 * self.patterns(inputs) < rows
 
     def _look_up(
         self,

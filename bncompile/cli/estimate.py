@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ import click
 
 import bncompile as bn
 from bncompile.cli import options
+from bncompile.cli.notes import note
 from bncompile.errors import QueryError
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def estimate(
     if asked.targets and len(targets) > 1:
         if asked.states:
             raise QueryError("estimate gives no joint table; ask for one proposition, as in P(A=a and B=b)")
-        print("note: these are each variable's own posteriors, and not their joint", file=sys.stderr)
+        note("these are each variable's own posteriors, and not their joint")
     estimates = bn.estimate(
         asked.net,
         targets,

@@ -7,6 +7,7 @@ import click
 
 import bncompile as bn
 from bncompile.cli import options
+from bncompile.cli.notes import note
 from bncompile.display.tables import number, text_table
 from bncompile.errors import QueryError, listing
 
@@ -89,7 +90,6 @@ def fit(
         ]
         if changes:
             print(text_table(["parameter", "from", "to"], changes))
-    sys.stdout.flush()
 
     if hidden := [name for name in network.variables if name not in records.columns]:
         remarks.append(f"variables that no row observes: {listing(hidden)}")
@@ -98,8 +98,7 @@ def fit(
     if not fitted.converged:
         remarks.append("the fit was still improving when it stopped; --iterations allows it more")
     total = f"rows: {records.repeats.sum():,.15g}; log-likelihood: {fitted.log_likelihood():.10g}"
-    for remark in [*about_columns, *remarks, f"{total}; iterations: {fitted.passes:,}"]:
-        print(f"note: {remark}", file=sys.stderr)
+    note(*about_columns, *remarks, f"{total}; iterations: {fitted.passes:,}")
 
 
 def _check_output(output: Path) -> None:

@@ -1,12 +1,12 @@
 """`bncompile score`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from bncompile.cli import options
+from bncompile.cli.notes import note
 from bncompile.errors import QueryError, listing
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def score(
         _score_folder(job, rows, output, scheduler)
     else:
         scored = score_file(job, rows, output)
-        _remark([*scored.about_columns, *scored.about_rows])
+        note(*scored.about_columns, *scored.about_rows)
 
 
 def _read_interventions(texts: options.Texts) -> dict[str, str]:
@@ -137,10 +137,4 @@ def _score_folder(job: "Job", folder: Path, output: Path | None, scheduler: str 
     remarks += dict.fromkeys(remark for scored in results.values() for remark in scored.about_columns)
     remarks += [f"{path}: {remark}" for path, scored in results.items() for remark in scored.about_rows]
     rows = sum(scored.rows for scored in results.values())
-    _remark([*remarks, f"files scored: {len(results):,}; rows: {rows:,}"])
-
-
-def _remark(remarks: list[str]) -> None:
-    sys.stdout.flush()
-    for remark in remarks:
-        print(f"note: {remark}", file=sys.stderr)
+    note(*remarks, f"files scored: {len(results):,}; rows: {rows:,}")

@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ import click
 import bncompile as bn
 from bncompile.cli import options
 from bncompile.cli.events import read_event, read_parameters
+from bncompile.cli.notes import note
 from bncompile.cli.plotting import plotting
 from bncompile.display.tables import number, text_table
 from bncompile.errors import QueryError
@@ -103,12 +103,9 @@ def _print_table(question: str, table: "pd.DataFrame", top: int | None, as_json:
         for name, value, slope, elasticity in shown.itertuples()
     ]
     print(f"{question} = {number(table.attrs['probability'])}\n")
-    print(text_table(["parameter", "value", " derivative", " elasticity"], cells), flush=True)
+    print(text_table(["parameter", "value", " derivative", " elasticity"], cells))
     if len(shown) < len(table) and not top:
-        print(
-            f"note: these are the largest {len(shown)} of {len(table):,}; --top or --json gives more",
-            file=sys.stderr,
-        )
+        note(f"these are the largest {len(shown)} of {len(table):,}; --top or --json gives more")
 
 
 def _print_sweep(swept: "pd.Series", as_json: bool) -> None:

@@ -1,13 +1,13 @@
 """`bncompile solve`."""
 
 import json
-import sys
 from pathlib import Path
 
 import click
 
 from bncompile.cli import options
 from bncompile.cli.events import read_event, read_parameters
+from bncompile.cli.notes import note
 from bncompile.display.tables import text_table
 from bncompile.errors import QueryError
 
@@ -65,5 +65,5 @@ def solve(
         if changes:
             print(f"\n{text_table(['parameter', 'from', 'to'], changes)}")
         elif found.is_met:
-            print("note: that is inside the limit already, so nothing changes", file=sys.stderr)
+            note("that is inside the limit already, so nothing changes")
     found.require_met()

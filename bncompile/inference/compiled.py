@@ -78,7 +78,7 @@ class Compiled:
         self._inputs = {name: nodes[name] for name in question.inputs}
         self._layout = lay_out(nodes[name] for (name,) in question.targets)
         self._columns = function.engine.columns
-        self._log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
+        self._log_scale = question.log_scale
         self._codes = Codes(self._inputs, function.prelude.inputs)
         self._code_of = self._codes.__getitem__
         self._shortcuts = Shortcuts(question, function)

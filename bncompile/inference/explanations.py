@@ -13,7 +13,7 @@ from bncompile.inference.queries import weigh
 from bncompile.model.evidence import read_findings
 from bncompile.model.rules import Array
 from bncompile.planning.portfolio import Order, plan_once, too_complex
-from bncompile.planning.problem import Kind, Leaf, Problem, probe
+from bncompile.planning.problem import Kind, Leaf, Problem, factors, sum_of
 from bncompile.planning.pruning import Contradiction, Question, connected_parts, pose, without_barren
 from bncompile.planning.slicing import Memory, fit
 from bncompile.program import dense, maximizing, scaled
@@ -34,20 +34,19 @@ def likeliest(
 ) -> Explanation:
     """The likeliest joint state of these variables, in the problem posed for a question. May raise `Contradiction`."""
     numbers = problem.numbers
-    tables = [leaf for leaf in problem.leaves if leaf.kind is not Kind.PROBE]
+    tables = factors(problem)
     maximised = _determined_by(tables, {numbers[name] for name in names})
     logs = _sum_out_others(problem, tables, maximised, order, memory)
-    plan = plan_once(_over(problem, logs), order, maximizing.SLOWNESS)
+    plan = plan_once(sum_of(problem, logs), order, maximizing.SLOWNESS)
     sliced = fit(plan, memory, maximizing.SLOWNESS, maximizing.ENTRY_BYTES)
     greatest, states = maximizing.maximize(build_program(*sliced))
     if greatest == -math.inf:
         raise Contradiction
     log_evidence = 0.0
     if relevant := without_barren(question, tables):
-        log_evidence = weigh(_over(problem, relevant), order, memory, dense.FLOATS)[0].log_total
-    log_scale = math.fsum(finding.log_scale for finding in question.findings.values())
+        log_evidence = weigh(sum_of(problem, relevant), order, memory, dense.FLOATS)[0].log_total
     assignment = labelled(question, problem, names, states)
-    return Explanation(assignment, min(greatest - log_evidence, 0.0), log_evidence + log_scale)
+    return Explanation(assignment, min(greatest - log_evidence, 0.0), log_evidence + question.log_scale)
 
 
 def exact_probability(question: Question, assignment: Mapping[str, str], memory: Memory) -> Fraction:
@@ -73,10 +72,6 @@ def labelled(
         ]
         for name in names
     }
-
-
-def _over(problem: Problem, leaves: Sequence[Leaf], kept: tuple[int, ...] = ()) -> Problem:
-    return replace(problem, leaves=[*leaves, probe(kept)], targets=[kept])
 
 
 def _determined_by(tables: Sequence[Leaf], asked: Set[int]) -> set[int]:
@@ -107,7 +102,7 @@ def _sum_out_others(
         if summed.isdisjoint(part[0].scope):
             logs.append(Leaf(Kind.FIXED, border, _log(part[0].entries)))
             continue
-        program = build_program(*fit(plan_once(_over(problem, part, border), order), memory))
+        program = build_program(*fit(plan_once(sum_of(problem, part, border), order), memory))
         if program.sliced:
             raise too_complex("summing out the variables that are not asked for takes more than the memory")
         lifted = {table: scaled.scaled(leaf.entries) for table, leaf in program.leaves.items()}

@@ -141,7 +141,7 @@ def _answer(question: Question, order: Order, memory: Memory) -> tuple[list[Arra
     posteriors = dense.posteriors(problem, weights)
     if not question.findings:
         return posteriors, 0.0
-    share = weights[0].log_total + math.fsum(finding.log_scale for finding in question.findings.values())
+    share = weights[0].log_total + question.log_scale
     if len(aside.leaves) == 1:
         return posteriors, share
     return posteriors, cache(lambda: share + weigh(aside, order, memory, arithmetic)[0].log_total)

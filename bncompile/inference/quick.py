@@ -26,7 +26,7 @@ ROW_OVERHEAD = 40
 
 def table_rows(function: Function) -> int:
     """How many answers to keep: one for every pattern of evidence if those are few, and otherwise none."""
-    patterns = math.prod(len(span) + 1 for span in function.prelude.inputs.values())
+    patterns = function.patterns(function.prelude.inputs)
     return patterns if patterns * (function.engine.columns + ROW_OVERHEAD) <= MOST_TABULATED else 0
 
 

@@ -12,7 +12,7 @@ from bncompile.errors import ImpossibleEvidence, ModelError, QueryError, TooComp
 from bncompile.model.entries import calculate, each, read_entries, shown
 from bncompile.model.evidence import Evidence, read_finding
 from bncompile.model.labels import find_state, is_missing
-from bncompile.model.network import Node, find_name, pairs
+from bncompile.model.network import Node, find_name, one_or_many, pairs
 from bncompile.model.results import MOST_SHOWN, Axis
 from bncompile.model.rules import Array
 from bncompile.model.tables import expand, parent_sizes
@@ -83,8 +83,7 @@ class Factor:
 
     def sum_out(self, *variables: str | Iterable[str]) -> "Factor":
         """The sum over all states of these variables."""
-        groups = (v if isinstance(v, Iterable) and not isinstance(v, str) else [v] for v in variables)
-        names = {self._axis(name).name for group in groups for name in group}
+        names = {self._axis(name).name for group in variables for name in one_or_many(group)}
         summed = tuple(position for position, name in enumerate(self._long) if name in names)
         return self._without(names, calculate(lambda table: table.sum(axis=summed), self._table))
 

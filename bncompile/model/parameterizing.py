@@ -9,7 +9,7 @@ import numpy as np
 
 from bncompile.errors import QueryError
 from bncompile.model.expressions import ONE, ZERO, Expr, Op, Ref, decimal, rest
-from bncompile.model.network import Network, Node, Parameter
+from bncompile.model.network import Network, Node, Parameter, one_or_many
 from bncompile.model.rules import ALWAYS, Cases, Logic, Row, Table
 
 
@@ -18,7 +18,7 @@ def parameterize(net: Network, variables: str | Iterable[str] | None = None) -> 
 
     The last is what the others leave. Deterministic rows stay fixed, as do rows that already have parameters.
     """
-    chosen = net.variables if variables is None else [variables] if isinstance(variables, str) else variables
+    chosen = net.variables if variables is None else one_or_many(variables)
     nodes, parameters = dict(net.nodes), dict(net.parameters)
 
     def opened(node: Node, given: str, row: Row) -> Row:

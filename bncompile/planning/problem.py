@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,6 +94,22 @@ class Problem:
 def probe(scope: Scope) -> Leaf:
     """The leaf that asks for the joint of these variables."""
     return Leaf(Kind.PROBE, scope, _NO_ENTRIES, watched=True)
+
+
+def factors(problem: Problem) -> list[Leaf]:
+    """The problem's leaves, without its probes."""
+    return [leaf for leaf in problem.leaves if leaf.kind is not Kind.PROBE]
+
+
+def topological_order(problem: Problem) -> list[int]:
+    """The variables that have several states, parents first."""
+    parents = {leaf.child: leaf.scope[:-1] for leaf in problem.leaves if leaf.child in leaf.scope}
+    return list(TopologicalSorter(parents).static_order())
+
+
+def sum_of(problem: Problem, leaves: Iterable[Leaf], kept: Scope = ()) -> Problem:
+    """The problem that multiplies these of its tables, and sums out all variables but those kept."""
+    return Problem(problem.variables, problem.sizes, [*leaves, probe(kept)], [kept])
 
 
 def slice_index(scope: Scope, fixed: Mapping[int, int]) -> tuple[Any, ...]:

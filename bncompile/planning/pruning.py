@@ -13,7 +13,7 @@ from bncompile.model.evidence import Finding
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Valuation
 from bncompile.planning.lowering import GRAIN, lower
-from bncompile.planning.problem import Kind, Leaf, Problem, Scope, probe, slice_index
+from bncompile.planning.problem import Kind, Leaf, Problem, Scope, probe, slice_index, sum_of
 
 _any = np.logical_or.reduce
 
@@ -31,6 +31,11 @@ class Question:
     def variables(self) -> list[str]:
         """All that it mentions."""
         return [*(name for group in self.targets for name in group), *self.findings, *self.inputs]
+
+    @property
+    def log_scale(self) -> float:
+        """The log of all that the soft findings' weights were divided by."""
+        return math.fsum(finding.log_scale for finding in self.findings.values())
 
 
 class Contradiction(Exception):
@@ -90,9 +95,7 @@ def set_aside(problem: Problem, can_wait: bool = False) -> tuple[Problem, Proble
             for leaf in part
         )
         (needed if is_needed else aside).extend(leaf for leaf in part if leaf.kind is not Kind.PROBE)
-    variables, sizes = problem.variables, problem.sizes
-    scaling = Problem(variables, sizes, [*aside, probe(())], [()])
-    return Problem(variables, sizes, needed + probes, problem.targets), scaling
+    return Problem(problem.variables, problem.sizes, needed + probes, problem.targets), sum_of(problem, aside)
 
 
 def merge_alike(problem: Problem) -> Problem:

@@ -6,8 +6,7 @@ from typing import Any
 
 from bncompile.analysis.fitting.estimating import Settings, estimate
 from bncompile.analysis.fitting.reading import read_table
-from bncompile.inference.queries import read_variables
-from bncompile.model.network import Network
+from bncompile.model.network import Network, require_network
 from bncompile.model.valuation import Params
 from bncompile.planning.slicing import Memory
 
@@ -38,7 +37,7 @@ def fit(
     a row, or after `iterations` passes over the rows. Where there may be several peaks, it `restarts` nearby.
     After each pass, `monitor` gets the log-likelihood so far, with the pseudo-counts' own included.
     """
-    read_variables(net, ())
+    require_network(net)
     settings = Settings(pseudo_count, iterations, tol, restarts, seed, memory)
     records, about_columns, remarks = read_table(net, table, weights)
     fitted = estimate(net, records, free, params, settings, monitor)

@@ -11,7 +11,7 @@ from bncompile.analysis.chain import Chain
 from bncompile.analysis.fitting.records import Records
 from bncompile.analysis.polynomial import Polynomial, watching
 from bncompile.backends.arithmetic import LANES
-from bncompile.backends.engines import MOST_LANE_SLOTS
+from bncompile.backends.engines import MOST_LANE_SLOTS, aligned_lanes
 from bncompile.backends.function import CHUNK_WORK, THREAD_WORK, cores
 from bncompile.backends.kernels import SAFE
 from bncompile.model.rules import Array
@@ -86,7 +86,7 @@ class Likelihood:
     def _add_up(self, chunk: _Chunk, leaves: Array) -> Pass:
         tape, chances, slopes = self._polynomial.tape, np.zeros(len(chunk.repeats)), np.zeros(len(leaves))
         if tape is not None and tape.slots <= MOST_LANE_SLOTS:
-            work, sums = _aligned(tape.slots), _aligned(len(tape.outputs) - 1)
+            work, sums = aligned_lanes(tape.slots), aligned_lanes(len(tape.outputs) - 1)
             work[: len(leaves)], sums[:] = leaves[:, None], 0
             kernels.add_up_rows(*tape[:3], work, self._inputs, *chunk[1:], chances, np.empty(LANES), sums)
             slopes = self._polynomial.slopes(sums.sum(axis=1))
@@ -105,9 +105,3 @@ class Likelihood:
         observed[np.repeat(firsts + sizes - sizes.cumsum(), sizes) + np.arange(sizes.sum())] = 0
         observed[firsts + states[states >= 0]] = 1
         return observed
-
-
-def _aligned(slots: int) -> Array:
-    """Room for lanes that start on a cache line."""
-    memory = np.empty((slots + 1) * LANES)
-    return memory[-memory.ctypes.data % 64 // 8 :][: slots * LANES].reshape(slots, LANES)

@@ -48,15 +48,12 @@ def read_table(
 def _files(path: Path, remarks: list[str]) -> list[Path]:
     if not path.is_dir():
         return [path]
-    from bncompile.inference.scoring.folders import TABLE_NAME
+    from bncompile.inference.scoring.folders import tables_in
 
-    everything = [each for each in sorted(path.iterdir()) if not each.name.startswith(".")]
-    tables = [each for each in everything if TABLE_NAME.fullmatch(each.name) and each.is_file()]
-    if not tables:
-        raise QueryError(f"{path} holds no .csv, .tsv, .parquet or .xlsx file")
-    if others := [each.name for each in everything if each not in tables]:
+    tables, others = tables_in(path)
+    if others:
         remarks.append(f"not tables, and passed over: {listing(others)}")
-    return tables
+    return list(tables)
 
 
 def _partitions(table: Any) -> Iterator[Frame]:

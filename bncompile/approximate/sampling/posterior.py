@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from bncompile.approximate.barren import Split, split_barren, with_total
+from bncompile.approximate.barren import Split, split_barren
 from bncompile.approximate.budget import UNLIMITED
 from bncompile.approximate.minibuckets import narrow_order
 from bncompile.approximate.sampling.batches import batch_size, batches, in_threads
@@ -21,7 +21,7 @@ from bncompile.errors import TooComplex
 from bncompile.model.rules import Array
 from bncompile.planning.plan import Plan
 from bncompile.planning.portfolio import plan_once
-from bncompile.planning.problem import Problem
+from bncompile.planning.problem import Problem, sum_of
 
 SMALL_TABLES, LARGE_TABLES = 2**12, 2**17
 MOST_EXACT_ENTRIES = 2**26
@@ -71,7 +71,7 @@ def _tighter_proposals(split: Split) -> Iterator[Proposal]:
     for most_entries in (SMALL_TABLES, LARGE_TABLES):
         yield from_minibuckets(split, order, most_entries, ROUNDS)
     with suppress(TooComplex):
-        plan = plan_once(with_total(split.observed))
+        plan = plan_once(sum_of(split.observed, split.observed.leaves))
         if sum(plan.products) <= MOST_EXACT_ENTRIES:
             yield from_minibuckets(split, _order_of(plan), MOST_EXACT_ENTRIES, ROUNDS)
 

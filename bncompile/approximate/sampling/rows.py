@@ -15,11 +15,10 @@ from bncompile.model.network import Network
 from bncompile.model.rules import Array
 from bncompile.model.valuation import Params
 from bncompile.planning.pruning import Question, pose
+from bncompile.planning.slicing import ALWAYS_FITS
 
 if TYPE_CHECKING:
     import pandas as pd
-
-ALWAYS_FITS = 2**28
 
 
 def sample(

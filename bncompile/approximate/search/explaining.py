@@ -20,7 +20,7 @@ from bncompile.model.network import Network, one_or_many, require_network
 from bncompile.model.valuation import Params
 from bncompile.planning import slicing
 from bncompile.planning.portfolio import Order, read_order
-from bncompile.planning.problem import Kind, Problem, probe
+from bncompile.planning.problem import Problem, factors, sum_of
 from bncompile.planning.pruning import Contradiction, Question, pose
 from bncompile.planning.slicing import Memory
 from bncompile.program.maximizing import SLOWNESS
@@ -132,8 +132,7 @@ def _observed(question: Question) -> dict[str, str]:
 
 def _elimination_seconds(problem: Problem) -> float:
     """A rough estimate; 0 if elimination is hopeless, and so will be refused at once."""
-    tables = [leaf for leaf in problem.leaves if leaf.kind is not Kind.PROBE]
-    plan = quick_plan(replace(problem, leaves=[*tables, probe(())], targets=[()]), CHEAP_SECONDS / SLOWNESS)
+    plan = quick_plan(sum_of(problem, factors(problem)), CHEAP_SECONDS / SLOWNESS)
     return slicing.seconds(plan, SLOWNESS) - slicing.STEP_SECONDS * len(plan.merges) if plan else 0
 
 

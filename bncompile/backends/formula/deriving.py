@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -18,7 +17,7 @@ from bncompile.model.valuation import Valuation
 from bncompile.planning import ordering
 from bncompile.planning.plan import Plan, plan_from_order
 from bncompile.planning.portfolio import Order, plan_calls, plan_once
-from bncompile.planning.problem import Kind, Leaf, Problem, probe
+from bncompile.planning.problem import Kind, Leaf, Problem, factors, sum_of
 from bncompile.planning.pruning import Contradiction
 from bncompile.planning.slicing import fit
 from bncompile.program import dense, scaled
@@ -88,7 +87,7 @@ def _posteriors(plan: Plan, valuation: Valuation) -> Iterator[list[Term]]:
     forms = [cancelled]
     if program.products <= EFFORT:
         # P(evidence) may be briefer worked out on its own, and the algebra then knows it for the weights' sum.
-        alone = Plan(replace(problem, leaves=[*problem.leaves[:-1], probe(())], targets=[()]), plan.merges)
+        alone = Plan(sum_of(problem, factors(problem)), plan.merges)
         _run(alone, *split_constants(build_program(alone)), valuation, algebra)
         forms.append(weights)
     if valuation.exact and max(weight.length for weight in cancelled) <= LONGEST:

@@ -62,5 +62,5 @@ def signature_of(question: Question, prelude: Prelude) -> Signature:
         [net.nodes[name] for (name,) in question.targets],
         parameters,
         findings,
-        math.fsum(finding.log_scale for finding in question.findings.values()),
+        question.log_scale,
     )

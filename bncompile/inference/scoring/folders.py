@@ -46,19 +46,27 @@ def score_folder(
     return results, passed_over
 
 
-def _output_names(folder: Path, kind: str | None) -> tuple[dict[Path, str], list[str]]:
-    sources: dict[str, Path] = {}
-    passed_over = []
+def tables_in(folder: Path) -> tuple[dict[Path, re.Match[str]], list[str]]:
+    """The folder's tables with the parts of their names, and the names of what else is in sight there."""
+    tables, passed_over = {}, []
     for path in sorted(folder.iterdir()):
         if (parts := TABLE_NAME.fullmatch(path.name)) and path.is_file():
-            suffix = (kind or parts["kind"]).lower().replace("xlsx", "csv")
-            name = f"{parts['stem']}.{suffix}{'.gz' if parts['packing'] and suffix != 'parquet' else ''}"
-            if sources.setdefault(name, path) != path:
-                raise QueryError(f"{sources[name]} and {path} would both be written as {name}")
+            tables[path] = parts
         elif not path.name.startswith("."):
             passed_over.append(path.name)
-    if not sources:
+    if not tables:
         raise QueryError(f"{folder} holds no .csv, .tsv, .parquet or .xlsx file")
+    return tables, passed_over
+
+
+def _output_names(folder: Path, kind: str | None) -> tuple[dict[Path, str], list[str]]:
+    sources: dict[str, Path] = {}
+    tables, passed_over = tables_in(folder)
+    for path, parts in tables.items():
+        suffix = (kind or parts["kind"]).lower().replace("xlsx", "csv")
+        name = f"{parts['stem']}.{suffix}{'.gz' if parts['packing'] and suffix != 'parquet' else ''}"
+        if sources.setdefault(name, path) != path:
+            raise QueryError(f"{sources[name]} and {path} would both be written as {name}")
     return {path: name for name, path in sources.items()}, passed_over
 
 
